@@ -1,0 +1,15 @@
+"""The small logistic models that link figures and align chains."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+
+def logits(features: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+    return sum((weights[name] * values for name, values in features.items()), np.array(weights["bias"]))
+
+
+def best_other(values: np.ndarray, least: float = 0) -> np.ndarray:
+    """For each cell, the largest of the rest of its column, or `least` if that is larger."""
+    second, first = np.sort(np.pad(values, ((2, 0), (0, 0)), constant_values=least), 0)[-2:]
+    return np.where(values == first, second, first)

@@ -1,0 +1,70 @@
+"""A chat model from the Hub or a folder, with or without vision."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from more_itertools import chunked
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+)
+
+from vist_plus_plus.chat import Question, messages_of
+from vist_plus_plus.errors import VistppError
+from vist_plus_plus.runtime import dtype_for, loading
+
+_QUESTIONS_AT_ONCE = 6
+
+
+class LocalChat:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        with loading(name):
+            self.sees = type(AutoConfig.from_pretrained(name)) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+            self.processor: Any = (AutoProcessor if self.sees else AutoTokenizer).from_pretrained(name)
+            architecture = AutoModelForImageTextToText if self.sees else AutoModelForCausalLM
+            self.model: Any = architecture.from_pretrained(name, dtype=dtype_for(), device_map="auto")
+        if not self.processor.chat_template:
+            raise VistppError(f"{name} is not a chat model: it has no chat template")
+        self.tokenizer = getattr(self.processor, "tokenizer", self.processor)
+        self.tokenizer.padding_side = "left"
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        if hasattr(getattr(self.processor, "image_processor", None), "do_image_splitting"):
+            self.processor.image_processor.do_image_splitting = False  # tiles cost over ten times as much
+        special = [token for token in self.tokenizer.get_added_vocab() if len(token.strip()) > 1]
+        self.special = re.compile("|".join(map(re.escape, special)) or "(?!)")
+
+    def ask(self, questions: Iterable[Question], max_tokens: int) -> Iterator[str]:
+        for some in chunked(questions, _QUESTIONS_AT_ONCE):
+            yield from self._ask(some, max_tokens)
+
+    def _ask(self, questions: Sequence[Question], max_tokens: int) -> list[str]:
+        images = [list(question.images) for question in questions]
+        if any(images) and not self.sees:
+            raise VistppError(f"{self.name} cannot see photos: choose a vision-language model")
+        prompts = [self._prompt(question) for question in questions]
+        has_start = bool(self.tokenizer.bos_token) and prompts[0].startswith(self.tokenizer.bos_token)
+        options = {"images": images} if any(images) else {}
+        inputs = self.processor(
+            text=prompts, padding=True, add_special_tokens=not has_start, return_tensors="pt", **options
+        )
+        inputs = inputs.to(self.model.device, dtype=self.model.dtype) if any(images) else inputs.to(self.model.device)
+        tokens = self.model.generate(
+            **inputs, max_new_tokens=max_tokens, do_sample=False, pad_token_id=self.tokenizer.pad_token_id
+        )
+        replies = self.tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        return [reply.strip() for reply in replies]
+
+    def _prompt(self, question: Question) -> str:
+        # A user's `<image>` stays text: a zero-width space keeps it from being read as the token.
+        text = self.special.sub(lambda token: f"{token[0][0]}\u200b{token[0][1:]}", question.text)
+        messages = messages_of(question._replace(text=text), [{"type": "image"}] * len(question.images))
+        for message in messages:
+            if self.sees and isinstance(message["content"], str):
+                message["content"] = [{"type": "text", "text": message["content"]}]
+        return str(self.processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False))

@@ -1,0 +1,1 @@
+"""Sentences in, textual chains out (paper 2.1.2)."""

@@ -1,0 +1,1 @@
+"""Photos in, visual chains out (paper 2.1.1)."""

@@ -1,0 +1,47 @@
+"""Masks as COCO run-length encodings at the photo's full size, to and from arrays at any size."""
+
+import warnings
+
+import numpy as np
+from pycocotools import mask as coco
+
+from vist_plus_plus.errors import VistppError
+from vist_plus_plus.record import Appearance, Mask
+
+
+def encode_mask(mask: np.ndarray, size: tuple[int, int]) -> Mask:
+    """Encode a boolean [height, width] array, scaled to `size` (width, height) without building the large array."""
+    width, height = size
+    columns = mask.T[_nearest(width, mask.shape[1])]  # [width, small height]
+    column, row = np.nonzero(np.diff(columns, axis=1, prepend=False, append=False))
+    edges, repeats = np.unique(column * height + np.rint(row * height / mask.shape[0]).astype(int), return_counts=True)
+    edges = edges[(repeats % 2 == 1) & (edges < width * height)]
+    runs = np.diff(edges, prepend=0, append=width * height)
+    encoded = coco.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+    return Mask(size=(height, width), counts=encoded["counts"].decode("ascii"))
+
+
+def decode_mask(mask: Mask, size: tuple[int, int] | None = None) -> np.ndarray:
+    """A boolean [height, width] array, at the mask's own size or at `size` (width, height)."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            full = coco.decode({"size": list(mask.size), "counts": mask.counts.encode("ascii")}).view(bool)
+    except ValueError as error:
+        raise VistppError(f"a mask is not a COCO run-length encoding of its size: {error}") from None
+    if size is None:
+        return full
+    return full[np.ix_(_nearest(size[1], mask.size[0]), _nearest(size[0], mask.size[1]))]
+
+
+def region_of(appearance: Appearance, photo_size: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
+    """The appearance's mask at `size`; its box where it has no mask, or an empty one."""
+    if appearance.mask and (mask := decode_mask(appearance.mask, size)).any():
+        return mask
+    x0, y0, x1, y1 = np.multiply(appearance.box, np.tile(np.divide(size, photo_size), 2)).clip(0).astype(int)
+    region = np.zeros(size[::-1], bool)
+    region[y0 : y1 + 1, x0 : x1 + 1] = True
+    return region
+
+
+def _nearest(wanted: int, present: int) -> np.ndarray:
+    return ((np.arange(wanted) + 0.5) * present / wanted).astype(int)
