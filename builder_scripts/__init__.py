@@ -1,0 +1,1 @@
+"""The `vistpp` command, and the recipes that rebuild the shipped weights."""

@@ -1,0 +1,1 @@
+"""One command for each weight file that the package ships."""

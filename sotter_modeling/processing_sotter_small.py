@@ -1,0 +1,58 @@
+"""Photos to `sotter-small`'s inputs: the cast, a caption a photo, and the script that constrains the writer."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from sotter_modeling.processing_album import Album, AlbumProcessor
+from sotter_modeling.small.chapters import Chapter, chapters_of
+from sotter_modeling.small.grammar import Lexicon
+from sotter_modeling.small.notation import END_OF_PROMPT, Notation
+from sotter_modeling.small.script import Script
+from vist_plus_plus.chat import Chat, Question, load_chat
+
+CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
+CAPTION_REQUEST = "Write a short caption for this photo."
+_CAPTION_TOKENS = 26
+
+
+def caption_album(captioner: Chat, album: Album) -> list[str]:
+    """Of the plain photos: a captioner would describe the marks."""
+    return list(captioner.ask((Question(CAPTION_REQUEST, [photo.image]) for photo in album.photos), _CAPTION_TOKENS))
+
+
+class SotterSmallProcessor(AlbumProcessor):
+    def __init__(
+        self,
+        tokenizer: Any,
+        vocabulary: dict[str, Any] | None = None,
+        captioner: str = CAPTIONER,
+        recipe: dict[str, Any] | None = None,
+        linker: dict[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self.vocabulary, self.captioner, self.recipe, self.linker = vocabulary, captioner, recipe, linker
+        super().__init__(tokenizer, **options)
+
+    @cached_property
+    def _chat(self) -> Chat:
+        return load_chat(self.captioner)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(Notation(self.tokenizer), self.vocabulary or {})
+
+    def chapters(self, album: Album) -> list[Chapter]:
+        return chapters_of(album.record, caption_album(self._chat, album), [photo.size for photo in album.photos])
+
+    def encode_albums(self, albums: Sequence[Album]) -> dict[str, Any]:
+        scripts = [
+            Script(
+                self.chapters(album), max((character.id for character in album.record.cast), default=0), self._lexicon
+            )
+            for album in albums
+        ]
+        return self.pad_prompts([script.grammars[0].prompt for script in scripts]) | {"scripts": scripts}
+
+    def end_of_prompt(self) -> list[int]:
+        return Notation(self.tokenizer).encode(END_OF_PROMPT)

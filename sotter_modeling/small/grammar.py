@@ -1,0 +1,190 @@
+"""Constrained decoding: which token may come next, so that every story is well formed by construction."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import torch
+
+from sotter_modeling.small.chapters import Chapter
+from sotter_modeling.small.notation import NAME, SEEN_LETTERS, UNSEEN_LETTERS, Member, Notation
+from sotter_modeling.small.vocabulary import phrases_for
+from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
+
+TOKENS_A_PART = 48
+# Added to logits. The writer alone mentions too few people, and now and then one whom the photo does not show.
+MENTION_BONUS = 1.0
+ABSENT_PENALTY = -4.0
+
+_PROSE = re.compile(r" ?[a-z0-9]*[.,;:!?'\"-]*|'[a-z]+|-[a-z]+")
+_ONLY_IN_MENTIONS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS
+
+Trie = dict[int, "Trie"]  # the token that ends a word or phrase leads to an empty node
+_END_OF_WORD = -1
+
+
+class Said(NamedTuple):
+    """A finished mention."""
+
+    letters: str
+    words: str
+
+
+@dataclass(frozen=True)
+class State:
+    part: int = 0
+    written: tuple[str | Said, ...] = ()
+    forced: tuple[int, ...] = ()
+    length: int = 0  # of this part, in tokens
+    letters: str | None = None  # of the open mention
+    words: str = ""  # of the open mention
+    node: Trie | None = None  # inside a phrase or a capitalised word
+
+
+class Lexicon:
+    """The vocabulary as tokens. Building it takes a moment, so one serves all albums."""
+
+    def __init__(self, notation: Notation, vocabulary: Mapping[str, Any]) -> None:
+        self.notation, self.phrases = notation, vocabulary["phrases"]
+        self.end = int(notation.tokenizer.eos_token_id)  # type: ignore[arg-type]
+        self.texts = [
+            token.replace("Ġ", " ")
+            for token in notation.tokenizer.convert_ids_to_tokens(list(range(len(notation.tokenizer))))
+        ]
+        prose = [
+            bool(text.strip() and _PROSE.fullmatch(text)) and not (text[0] == " " and text[1:] in _ONLY_IN_MENTIONS)
+            for text in self.texts
+        ]
+        starts_word = torch.tensor([text.startswith(" ") for text in self.texts])
+        joins_word = torch.tensor([text[:1].isalnum() for text in self.texts])
+        self.prose = torch.where(torch.tensor(prose), 0, -math.inf)
+        self.prose_after_word = self.prose.masked_fill(joins_word, -math.inf)
+        self.prose_at_start = self.prose.masked_fill(~starts_word, -math.inf)
+        self.capitalised = self._trie(
+            (word for word in vocabulary["capitalised"] if word.lower() not in _ONLY_IN_MENTIONS), _END_OF_WORD
+        )
+        self._tries: dict[Any, Trie] = {}
+
+    def mention_trie(self, people: list[Member | None], introduces: bool) -> Trie:
+        people = [person and Member(0, person.kind, person.name and NAME) for person in people]
+        key = (frozenset(people), len(people), introduces)
+        if key not in self._tries:
+            phrases = phrases_for(people, self.phrases, introduces)
+            self._tries[key] = self._trie([*phrases, *(p[0].upper() + p[1:] for p in phrases)], self.notation.close)
+        return self._tries[key]
+
+    def _trie(self, phrases: Iterable[str], end: int) -> Trie:
+        root: Trie = {}
+        texts = [f" {phrase}" for phrase in phrases]
+        for tokens in self.notation.tokenizer(texts, add_special_tokens=False)["input_ids"] if texts else ():
+            node = root
+            for token in (*tokens, end):
+                node = node.setdefault(token, {})
+        return root
+
+
+class Grammar:
+    """The rules for one chapter. States are immutable, so beams can share them."""
+
+    def __init__(self, chapter: Chapter, lexicon: Lexicon) -> None:
+        self.scenes, self.lexicon, self.notation = chapter.scenes, lexicon, lexicon.notation
+        self.members = dict(zip(SEEN_LETTERS, chapter.cast, strict=False))
+        self.letter_of = {member.id: letter for letter, member in self.members.items()}
+        self.letter_at = {token: letter for letter, token in self.notation.letters.items()}
+        self.prompt = self.notation.prompt(chapter.cast, chapter.scenes, self.letter_of)
+        self.start = self._begin_part(State())
+
+    def bias(self, state: State) -> torch.Tensor:
+        """What to add to the next token's logits: minus infinity where it is not allowed."""
+        bias = torch.full_like(self.lexicon.prose, -math.inf)
+        if state.forced or state.part == len(self.scenes):
+            bias[state.forced[0] if state.forced else self.lexicon.end] = 0
+            return bias
+        if state.letters is None and (not state.node or _END_OF_WORD in state.node):
+            bias = self._prose_bias(state)
+        bias[[token for token in state.node or () if token != _END_OF_WORD]] = 0
+        for letter, penalty in self._next_letters(state).items():
+            bias[self.notation.letters[letter]] = penalty
+        return bias
+
+    def advance(self, state: State, token: int) -> State:
+        if state.part == len(self.scenes) or token >= len(self.lexicon.texts):
+            return state
+        if state.forced:
+            return replace(state, forced=state.forced[1:])
+        text, state = self.lexicon.texts[token], replace(state, length=state.length + 1)
+        if state.letters is not None:
+            return self._advance_mention(state, state.letters, token)
+        if token == self.notation.end_of_part:
+            return self._begin_part(replace(state, part=state.part + 1, written=(*state.written, "\n")))
+        if token == self.notation.open:
+            return replace(state, letters="", words="", node=None)
+        node = (state.node or {}).get(token) or self.lexicon.capitalised.get(token)
+        return replace(state, written=(*state.written, text), node=node)
+
+    def _advance_mention(self, state: State, letters: str, token: int) -> State:
+        if self.letter_at.get(token) in self._next_letters(state):
+            letters += self.letter_at[token]
+            introduces = letters not in _mentioned_alone(state)
+            trie = self.lexicon.mention_trie([self.members.get(letter) for letter in letters], introduces)
+            return replace(state, letters=letters, node=trie)
+        if token == self.notation.close:
+            return replace(state, written=(*state.written, Said(letters, state.words.strip())), letters=None, node=None)
+        # A beam that was kept only to fill the batch can hold any token; it then closes at once.
+        node = (state.node or {}).get(token, {self.notation.close: {}})
+        return replace(state, words=state.words + self.lexicon.texts[token], node=node)
+
+    def _prose_bias(self, state: State) -> torch.Tensor:
+        last = state.written[-1] if state.written else "\n"
+        is_complete = isinstance(last, str) and state.length > 2 and last.rstrip('"').endswith((".", "!", "?"))
+        if state.length >= TOKENS_A_PART:
+            bias = torch.full_like(self.lexicon.prose, -math.inf)
+            bias[self.notation.end_of_part if is_complete else self.notation.full_stop] = 0
+            return bias
+        if last == "\n":
+            bias = self.lexicon.prose_at_start.clone()
+        else:
+            bias = (
+                self.lexicon.prose_after_word if state.node or isinstance(last, Said) else self.lexicon.prose
+            ).clone()
+        bias[list(self.lexicon.capitalised)] = 0
+        bias[self.notation.open] = MENTION_BONUS
+        if is_complete:
+            bias[self.notation.end_of_part] = 0
+        return bias
+
+    def _next_letters(self, state: State) -> dict[str, float]:
+        """The ids that the open mention may take next: the cast, and the unseen up to the next new one."""
+        if state.letters is None or state.words:
+            return {}
+        used = {letter for piece in state.written if isinstance(piece, Said) for letter in piece.letters}
+        unseen = UNSEEN_LETTERS[: len(used.union(state.letters).intersection(UNSEEN_LETTERS)) + 1]
+        shown = self.scenes[state.part].shown
+        penalties = {
+            letter: 0.0 if member.id in shown or not shown else ABSENT_PENALTY
+            for letter, member in self.members.items()
+        }
+        return {
+            letter: p for letter, p in (penalties | dict.fromkeys(unseen, 0.0)).items() if letter > state.letters[-1:]
+        }
+
+    def _begin_part(self, state: State) -> State:
+        """Force the part's header and, on their last photo, the names that have not been used yet."""
+        if state.part == len(self.scenes):
+            return state
+        scene, written = self.scenes[state.part], state.written
+        forced = self.notation.header(state.part + 1, scene, self.letter_of)
+        later = {character for other in self.scenes[state.part + 1 :] for character in other.shown}
+        leaving = [self.letter_of[character] for character in scene.shown if character not in later]
+        due = [letter for letter in leaving if self.members[letter].name and letter not in _mentioned_alone(state)]
+        for position, letter in enumerate(due):
+            joint = "" if position == 0 else " and" if position == len(due) - 1 else ","
+            forced += self.notation.encode(joint) + self.notation.mention(letter, NAME)
+            written += (joint, Said(letter, NAME))
+        return State(state.part, written, tuple(forced))
+
+
+def _mentioned_alone(state: State) -> set[str]:
+    return {piece.letters for piece in state.written if isinstance(piece, Said)}

@@ -1,0 +1,143 @@
+"""Photos in, a record with a grounded story out, from any storyteller."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sotter_modeling.checkpoints import SMALL, load_checkpoint
+from sotter_modeling.modeling_sotter_small import SotterSmallModel
+from sotter_modeling.processing_album import Album, Names, open_album
+from sotter_modeling.small.loading import SHIPPED_WRITER
+from vist_plus_plus.annotate import Annotator
+from vist_plus_plus.chat import Question, load_chat
+from vist_plus_plus.errors import VistppError
+from vist_plus_plus.fingerprints import model_fingerprint, visual_fingerprint
+from vist_plus_plus.instruction import story_request
+from vist_plus_plus.markup import MarkupError, Mention, parse
+from vist_plus_plus.parts import cut_into_parts
+from vist_plus_plus.recipes import Recipe, get_recipe
+from vist_plus_plus.record import Record, RecordLike, as_record
+from vist_plus_plus.runtime import place
+from vist_plus_plus.stages import Stages
+from vist_plus_plus.store import Store, key_of
+
+_TOKENS_A_PHOTO = 60
+_LINE_LABEL = re.compile(
+    r"^[ \t]*(?:[-*]|\**(?:photo|image) \d+\**:\**|\d{1,3}[.):])[ \t]+", re.IGNORECASE | re.MULTILINE
+)
+_LOOSE_MARKUP = re.compile(r"\[([^\[\]]*)\] ?\(#[^)\n]*\)?|\]? ?\(#[^)\n]*\)?")
+
+
+def tell(photos: Sequence[str | Path], names: Names | None = None, model: str | Path = SMALL, **options: Any) -> Record:
+    """A story for one album. `options` are those of `Storyteller.tell`."""
+    return Storyteller(model).tell({"photos": list(photos)}, names, **options)
+
+
+class Storyteller:
+    """Keeps its models loaded. `model` is one of ours, or any chat vision-language model, local or at an endpoint.
+
+    Without `marks`, a chat model gets the plain photos: the paper's GPT-4V row.
+    """
+
+    def __init__(self, model: str | Path = SMALL, recipe: str | Recipe = "fast", marks: bool = True) -> None:
+        self.name, self.recipe, self.marks = str(model), get_recipe(recipe), marks
+        self._stages = Stages(self.recipe)
+
+    @cached_property
+    def _ours(self) -> tuple[Any, Any] | None:
+        loaded = load_checkpoint(self.name, self.recipe.precision)
+        return loaded and (place(loaded[0], self.recipe.precision), loaded[1])
+
+    @cached_property
+    def _chat(self) -> Any:
+        return load_chat(self.name)
+
+    def tell(self, record: RecordLike, names: Names | None = None, seed: int | None = None, **options: Any) -> Record:
+        """`record` with a new story, and its cast if it brings none. With `seed` we sample; `options` go to `generate`."""
+        album = open_album(as_record(record), self._stages.cast_finder, names=names)
+        if self._ours is None:
+            if seed is not None or options:
+                raise VistppError("chat models are asked greedily: a seed or beams apply to our own models only")
+            return self._record_of(album.record, self._ask(album))
+        model, processor = self._ours
+        inputs = {
+            name: value.to(model.device) if torch.is_tensor(value) else value
+            for name, value in processor.encode_albums([album]).items()
+        }
+        with torch.random.fork_rng(enabled=seed is not None):
+            if seed is not None:
+                torch.manual_seed(seed)
+                options = {"do_sample": True, "temperature": 0.6, "top_p": 0.9} | options
+            story = processor.decode(model.generate(**inputs, **options)[0], skip_special_tokens=True)
+        if isinstance(model, SotterSmallModel):
+            return album.record.with_story(*cut_into_parts(*parse(story), len(album.photos)))
+        return self._record_of(album.record, story)
+
+    def tell_all(
+        self, records: Iterable[RecordLike], work: str | Path | None = None, **options: Any
+    ) -> Iterator[Record]:
+        """A story for each record, in order. Those finished are kept, and found again, in the folder `work`."""
+        with closing(Store(Path(work, "stories.sqlite") if work else None)) as store:
+            models = work and (
+                model_fingerprint(SHIPPED_WRITER if self.name == SMALL else self.name, store),
+                visual_fingerprint(self.recipe, store),
+            )
+            for record in (as_record(record).without_story() for record in records):
+                # Records of one album differ in their ids alone, and share a story.
+                album = record.model_dump(mode="json", include={"photos", "boxes", "characters"})
+                key = key_of(
+                    models,
+                    self.recipe.model_dump(),
+                    self.marks,
+                    options,
+                    album,
+                    list(map(store.file_digest, record.photos)),
+                )
+                if key not in store:
+                    store[key] = self.tell(record, **options).model_dump_json().encode()
+                told = Record.model_validate_json(store[key])
+                yield record.model_copy(
+                    update={name: getattr(told, name) for name in ("sentences", "markup", "characters", "problems")}
+                )
+
+    def _ask(self, album: Album) -> str:
+        images = album.marked() if self.marks else [photo.image for photo in album.photos]
+        return str(
+            next(
+                self._chat.ask(
+                    [Question(story_request(album.record, self.marks), images)], _TOKENS_A_PHOTO * len(images)
+                )
+            )
+        )
+
+    def _record_of(self, album: Record, reply: str) -> Record:
+        """Make a valid record of an unconstrained reply. Where its markup is absent or broken, our annotator's stands in."""
+        introduction, _, rest = reply.strip().partition("\n")
+        reply = _LINE_LABEL.sub("", rest if rest and introduction.rstrip().endswith(":") else reply)
+        try:
+            text, mentions = parse(reply)
+        except MarkupError:
+            text, mentions = _LOOSE_MARKUP.sub(r"\1", reply), []
+        if not text.strip():
+            raise VistppError(f"{self.name} wrote no story")
+        sentences, found = cut_into_parts(
+            text.replace("\n", " ") if text.count("\n") < len(album.photos) - 1 else text, mentions, len(album.photos)
+        )
+        sentences = [sentence.replace("\n", " ") for sentence in sentences]
+        if not mentions or not self.marks:
+            return self._annotated(album, sentences)
+        ids = {character.id: character.id for character in album.cast}
+        for unseen in (i for mention in mentions for i in mention.ids if i not in ids):
+            ids[unseen] = max(ids.values(), default=0) + 1
+        return album.with_story(
+            sentences, [[Mention(*m[:2], tuple(ids[i] for i in m.ids)) for m in part] for part in found]
+        )
+
+    def _annotated(self, album: Record, sentences: list[str]) -> Record:
+        (story,) = Annotator(self.recipe, self._stages)([Record(sentences=sentences, characters=album.cast)])
+        return album.model_copy(update={"sentences": sentences, "markup": story.markup, "characters": story.characters})
