@@ -50,10 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (VistppError, OSError) as error:
-        has_reason = isinstance(error, OSError) and error.strerror
-        message = (
-            ": ".join(str(part) for part in (error.filename, error.strerror) if part) if has_reason else str(error)
-        )  # type: ignore[union-attr]
+        message = str(error)
+        if isinstance(error, OSError) and error.strerror:
+            message = ": ".join(str(part) for part in (error.filename, error.strerror) if part)
         print(f"vistpp: error: {' '.join(message.splitlines())}", file=sys.stderr)
         return 1
 

@@ -1,4 +1,4 @@
-"""Everything once, on an album made from pictures that scikit-image ships (NASA's and SpaceX's are public domain, the rest CC0)."""
+"""Everything once, on an album made from public-domain and CC0 pictures that scikit-image ships."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -27,4 +27,4 @@ class Attention(nn.Module):
             for part in (self.to_q(states), *keys_values.chunk(2, -1))
         )
         query, key, value = heads  # [batch, heads, length, head width]
-        return self.to_out(scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2))  # type: ignore[no-any-return]
+        return self.to_out(scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2))

@@ -13,7 +13,7 @@ from sotter_modeling.configuration_sotter import SotterConfig
 class Media(NamedTuple):
     """What each position may see: the vectors of the last `<image>` at or before it."""
 
-    count: Tensor  # [batch, length]: `<image>` tokens so far
+    images: Tensor  # [batch, length]: `<image>` tokens so far
     latents: Tensor | None  # [batch, media * latents, width]
     keys_values: Tensor | None  # [batch, blocks, media * latents, 2 * inner], in place of `latents`
 
@@ -40,9 +40,9 @@ class GatedCrossAttention(nn.Module):
     def forward(self, states: Tensor, media: Media) -> Tensor:
         keys_values = self.attn.to_kv(media.latents) if media.keys_values is None else media.keys_values[:, self.index]
         states = states + self.attn_gate.tanh() * self.attn(
-            states, keys_values.to(states.device), media.count.to(states.device)
+            states, keys_values.to(states.device), media.images.to(states.device)
         )
-        return states + self.ff_gate.tanh() * self.feed_forward(states)  # type: ignore[no-any-return]
+        return states + self.ff_gate.tanh() * self.feed_forward(states)
 
 
 def look_first(layer: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:

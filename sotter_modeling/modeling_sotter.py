@@ -1,4 +1,4 @@
-"""`sotter`: Otter (a vision encoder, a perceiver and a language model with gated cross-attention), as the paper trains it."""
+"""`sotter`, the paper's Otter: a vision encoder, a perceiver, and a language model with gated cross-attention."""
 
 from typing import Any
 
@@ -86,7 +86,7 @@ class SotterModel(PreTrainedModel, GenerationMixin):
         ]  # no CLS
         mask = None if frame_mask is None else frame_mask.flatten(0, 1)
         latents = self.perceiver(patches.unflatten(0, (batch * media, frames)), mask)
-        return latents.unflatten(0, (batch, media)).flatten(1, 2)  # type: ignore[no-any-return]
+        return latents.unflatten(0, (batch, media)).flatten(1, 2)
 
     def forward(
         self,
@@ -102,7 +102,7 @@ class SotterModel(PreTrainedModel, GenerationMixin):
         logits_to_keep: int = 0,
         **options: Any,
     ) -> CausalLMOutputWithPast:
-        """`media_count` [batch, length] counts the `<image>` tokens so far; by default, a cache is past all the others."""
+        """`media_count` counts the `<image>` tokens up to each position. Without it, a cache holds all but these."""
         if media_keys_values is not None:
             latents, media = None, media_keys_values.shape[2] // self.config.num_latents
         elif pixel_values is not None:
@@ -115,7 +115,7 @@ class SotterModel(PreTrainedModel, GenerationMixin):
                 media_count = media_count + media - media_count[:, -1:]
             elif media_count.device.type != "meta" and media_count.max() > media:
                 raise ValueError(f"the text has more <image> tokens than the {media} media in pixel_values")
-        return self.lang_encoder(  # type: ignore[no-any-return]
+        return self.lang_encoder(
             input_ids=input_ids,
             attention_mask=attention_mask,
             position_ids=position_ids,
@@ -126,16 +126,16 @@ class SotterModel(PreTrainedModel, GenerationMixin):
             **options,
         )
 
-    def prepare_inputs_for_generation(self, input_ids: Tensor, **kwargs: Any) -> dict[str, Any]:  # type: ignore[override]
-        inputs: dict[str, Any] = super().prepare_inputs_for_generation(input_ids, **kwargs)  # type: ignore[arg-type]
+    def prepare_inputs_for_generation(self, input_ids: Tensor, **kwargs: Any) -> dict[str, Any]:
+        inputs: dict[str, Any] = super().prepare_inputs_for_generation(input_ids, **kwargs)
         count = (input_ids == self.config.media_token_id).cumsum(1)
         return inputs | {"media_count": count[:, -inputs["input_ids"].shape[1] :]}
 
     @torch.no_grad()
     def generate(
         self, input_ids: Tensor, pixel_values: Tensor, frame_mask: Tensor | None = None, **options: Any
-    ) -> Any:  # type: ignore[override]
-        """As in transformers. Each block's keys and values of the photos are computed once, unless `use_cache=False`."""
+    ) -> Any:
+        """As in transformers. The photos' keys and values are computed once, unless `use_cache=False`."""
         if options.get("use_cache") is False:
             return super().generate(input_ids, pixel_values=pixel_values, frame_mask=frame_mask, **options)
         latents = self.encode_media(pixel_values, frame_mask)

@@ -1,17 +1,19 @@
 """`sotter-small`'s writer: a LLaMA-style model whose `generate` follows each album's script."""
 
+import copy
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from more_itertools import chunked
 from torch.nn.utils.rnn import pad_sequence
-from transformers import LlamaForCausalLM, LogitsProcessorList
+from transformers import GenerationConfig, LlamaForCausalLM, LogitsProcessorList
 from transformers.generation import GenerateDecoderOnlyOutput
 
 from sotter_modeling.configuration_sotter_small import SotterSmallConfig
 from sotter_modeling.small.grammar import Grammar
-from sotter_modeling.small.script import Constraints, Script, TranscribingStreamer, Transcript
+from sotter_modeling.small.script import Constraints, Script, TranscribingStreamer, Transcript, Variety
 
 _TOKENS_A_CHAPTER = 1024  # more than the grammar allows
 _CHAPTERS_AT_ONCE = 64
@@ -20,8 +22,14 @@ _CHAPTERS_AT_ONCE = 64
 class SotterSmallModel(LlamaForCausalLM):
     config_class = SotterSmallConfig
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # For one token at a time, torch's own CPU kernels are nearly twice as fast as oneDNN's.
+        is_one_token = torch.is_tensor(tokens := kwargs.get("input_ids")) and tokens.numel() == 1
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None) if is_one_token else nullcontext():
+            return super().__call__(*args, **kwargs)
+
     @torch.no_grad()
-    def generate(  # type: ignore[override]
+    def generate(
         self,
         input_ids: torch.Tensor,
         scripts: Sequence[Script] | None = None,
@@ -32,9 +40,7 @@ class SotterSmallModel(LlamaForCausalLM):
         """Each prompt followed by its story in public markup, a line a photo. `options` are those of transformers."""
         if scripts is None:
             raise ValueError("pass all that the processor returns: model.generate(**inputs)")
-        settings, _ = self._prepare_generation_config(
-            options.get("generation_config"), **{k: v for k, v in options.items() if k != "generation_config"}
-        )
+        settings = self._settings(options)
         max_tokens = settings.max_new_tokens or (
             options["max_length"] - input_ids.shape[1] if "max_length" in options else None
         )
@@ -67,6 +73,11 @@ class SotterSmallModel(LlamaForCausalLM):
         sequences: Any = torch.cat([prompts, pad_sequence(rows, batch_first=True, padding_value=end)], 1)
         return GenerateDecoderOnlyOutput(sequences=sequences) if settings.return_dict_in_generate else sequences
 
+    def _settings(self, options: dict[str, Any]) -> GenerationConfig:
+        settings = copy.deepcopy(options.get("generation_config") or self.generation_config)
+        settings.update(**options)
+        return settings
+
     def _write(self, grammars: Sequence[Grammar], options: dict[str, Any]) -> list[list[int]]:
         prompts, end = (
             [torch.tensor(grammar.prompt, device=self.device) for grammar in grammars],
@@ -76,6 +87,9 @@ class SotterSmallModel(LlamaForCausalLM):
         processors = LogitsProcessorList(
             [*(options.get("logits_processor") or ()), Constraints(grammars, input_ids.shape[1])]
         )
+        settings = self._settings(options)
+        if not settings.do_sample and (settings.num_beams or 1) == 1:
+            processors.append(Variety(grammars))
         ours = {
             "attention_mask": (input_ids != end).long(),
             "logits_processor": processors,
@@ -84,4 +98,4 @@ class SotterSmallModel(LlamaForCausalLM):
             "pad_token_id": end,
             "return_dict_in_generate": False,
         }
-        return super().generate(input_ids, **options | ours)[:, input_ids.shape[1] :].tolist()  # type: ignore[no-any-return]
+        return super().generate(input_ids, **options | ours)[:, input_ids.shape[1] :].tolist()

@@ -56,7 +56,7 @@ def load_otter(folder_or_hub_id: str | Path, media_token_id: int | None = None, 
             raise VistppError(f"{folder_or_hub_id} {what} {len(keys)} weight(s): {', '.join(keys[:3])}")
     model._weight_conversions = []  # so that `save_pretrained` writes our names
     model.freeze()
-    return model  # type: ignore[no-any-return]
+    return model
 
 
 def _config_of(folder: Path, media_token_id: int | None) -> SotterConfig:

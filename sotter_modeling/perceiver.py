@@ -16,7 +16,7 @@ class PerceiverLayer(Attention):
     def forward(self, latents: Tensor, patches: Tensor, mask: Tensor | None) -> Tensor:
         normed = self.norm_latents(latents)
         latents = latents + self.attend(normed, self.to_kv(torch.cat([self.norm_media(patches), normed], 1)), mask)
-        return latents + self.feed_forward(latents)  # type: ignore[no-any-return]
+        return latents + self.feed_forward(latents)
 
 
 class Perceiver(nn.Module):
@@ -42,4 +42,4 @@ class Perceiver(nn.Module):
         latents, patches = self.latents.expand(media, -1, -1), patches.flatten(1, 2)
         for layer in self.layers:
             latents = layer(latents, patches, mask)
-        return self.norm(latents)  # type: ignore[no-any-return]
+        return self.norm(latents)

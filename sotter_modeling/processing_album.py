@@ -1,7 +1,7 @@
 """What both processors share: photos in, their cast found, and the prompt cut off again after `generate`."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from PIL import Image
 from transformers import BatchFeature, ProcessorMixin
 
 from vist_plus_plus.errors import VistppError
-from vist_plus_plus.recipes import Recipe, get_recipe
+from vist_plus_plus.recipes import get_recipe
 from vist_plus_plus.record import Record, RecordLike, as_record
 from vist_plus_plus.visual.cast import CastFinder
 from vist_plus_plus.visual.marks import draw_marks
@@ -36,7 +36,7 @@ def open_album(
     if not record.photos:
         raise VistppError(f"story {record.story_id or repr(record.sentences[0])} has no photos to tell of")
     photos = [load_photo(source, finder.recipe.photo_size) for source in sources or record.photos]
-    record = finder(record, photos).without_story()
+    record = finder(record.without_story(), photos)
     for problem in record.problems:
         logger.warning("%s: %s", record.subject_of(problem), problem.message)
     names = {int(character): name for character, name in (names or {}).items()}
@@ -66,11 +66,7 @@ class AlbumProcessor(ProcessorMixin):
     def _finder(self) -> CastFinder:
         return CastFinder(get_recipe(**self.recipe or {}), self.linker)
 
-    def use_recipe(self, recipe: Recipe) -> None:
-        self.recipe = recipe.model_dump(exclude_defaults=True)
-        self.__dict__.pop("_finder", None)
-
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         images: Any = None,
         records: RecordLike | Sequence[RecordLike] | None = None,
@@ -78,31 +74,18 @@ class AlbumProcessor(ProcessorMixin):
         return_tensors: str | None = "pt",
         padding: Any = True,
     ) -> AlbumInputs:
-        """`images` is one album (paths, PIL images or arrays) or a list of albums. A cast in `records` is kept as given.
+        """`images` is one album (paths, PIL images or arrays) or a list of albums. Batches are always padded.
 
-        Batches are always padded.
+        A cast in `records` is kept as given.
         """
         if return_tensors not in ("pt", None):
             raise ValueError("only return_tensors='pt' is supported")
-        given = [records] if isinstance(records, Mapping) or hasattr(records, "model_dump") else list(records or ())
-        if images is None:
-            sources = [record.get("images") if isinstance(record, Mapping) else None for record in given]
-        elif not isinstance(images, list | tuple):
-            sources = [[images]]
-        else:
-            sources = list(images) if images and isinstance(images[0], list | tuple) else [images]
-        if not sources or any(album is not None and not len(album) for album in sources):
-            raise VistppError("an album needs at least one photo")
-        checked = [as_record(record) for record in given] or [
-            as_record({"photos": list(map(_label, album or ()))}) for album in sources
-        ]
-        named = [names] * len(sources) if names is None or isinstance(names, Mapping) else names
-        if not len(checked) == len(named) == len(sources) or any(
-            s and len(s) != len(r.photos) for s, r in zip(sources, checked, strict=True)
-        ):
-            raise VistppError("`images`, `records` and `names` must be about the same albums, with the same photos")
+        given = list(_records_with_photos(images, records))
+        named = [names] * len(given) if names is None or isinstance(names, Mapping) else names
+        if len(named) != len(given):
+            raise VistppError(f"names for {len(named)} albums, but {len(given)} albums")
         albums = [
-            open_album(record, self._finder, *rest) for record, *rest in zip(checked, sources, named, strict=True)
+            open_album(record, self._finder, photos, own) for (record, photos), own in zip(given, named, strict=True)
         ]
         inputs = AlbumInputs(self.encode_albums(albums))
         inputs.albums = albums
@@ -114,10 +97,10 @@ class AlbumProcessor(ProcessorMixin):
     def end_of_prompt(self) -> list[int]:
         raise NotImplementedError
 
-    def batch_decode(self, sequences: Any, **options: Any) -> list[str]:  # type: ignore[override]
+    def batch_decode(self, sequences: Any, **options: Any) -> list[str]:
         return [self.decode(tokens, **options) for tokens in sequences]
 
-    def decode(self, tokens: Any, **options: Any) -> str:  # type: ignore[override]
+    def decode(self, tokens: Any, **options: Any) -> str:
         """The story, a line a photo, without the prompt."""
         tokens, marker = torch.as_tensor(tokens).tolist(), self.end_of_prompt()
         after = (end for end in range(len(marker), len(tokens) + 1) if tokens[end - len(marker) : end] == marker)
@@ -139,6 +122,21 @@ class AlbumProcessor(ProcessorMixin):
             return super().to_dict()
         finally:
             self.__dict__.update(loaded)
+
+
+def _records_with_photos(images: Any, records: Any) -> Iterator[tuple[Record, Sequence[Any] | None]]:
+    records = records if isinstance(records, list | tuple) else [] if records is None else [records]
+    if images is None:
+        albums = [record.get("images") if isinstance(record, Mapping) else None for record in records]
+    else:
+        images = images if isinstance(images, list | tuple) else [images]
+        albums = list(images) if images and isinstance(images[0], list | tuple) else [images]
+    if not albums or any(photos is not None and not photos for photos in albums):
+        raise VistppError("an album needs at least one photo")
+    checked = list(map(as_record, records or ({"photos": list(map(_label, photos or ()))} for photos in albums)))
+    if len(checked) != len(albums) or any(p and len(p) != len(r.photos) for r, p in zip(checked, albums, strict=True)):
+        raise VistppError("`images` and `records` must be about the same albums, with the same photos")
+    return zip(checked, albums, strict=True)
 
 
 def _label(source: Any) -> str:

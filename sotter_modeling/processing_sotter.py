@@ -74,10 +74,10 @@ class SotterProcessor(AlbumProcessor):
 
     def _text(self, text: str) -> list[int]:
         """A user's `<image>` stays text."""
-        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)  # type: ignore[no-any-return]
+        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
 
     def _special(self, *tokens: str | None) -> list[int]:
-        return self.tokenizer.convert_tokens_to_ids([token for token in tokens if token])  # type: ignore[no-any-return]
+        return self.tokenizer.convert_tokens_to_ids([token for token in tokens if token])
 
     def _frames(self, albums: Sequence[Album]) -> dict[str, torch.Tensor]:
         size, frames = (self.image_size, self.image_size), []
@@ -87,7 +87,7 @@ class SotterProcessor(AlbumProcessor):
                 if self.visual_marks
                 else [p.image.resize(size, Image.Resampling.BICUBIC) for p in album.photos]
             )
-            pixels = (np.stack(images) / 255 - self.image_mean) / self.image_std
+            pixels = (np.array(images) / 255 - self.image_mean) / self.image_std
             frames.append(torch.from_numpy(pixels).float().permute(0, 3, 1, 2))
         mask = pad_sequence([torch.ones(len(own), dtype=torch.bool) for own in frames], batch_first=True)
         # [batch, 1, frames, channels, height, width] and [batch, 1, frames]

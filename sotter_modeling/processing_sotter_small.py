@@ -9,11 +9,17 @@ from sotter_modeling.small.chapters import Chapter, chapters_of
 from sotter_modeling.small.grammar import Lexicon
 from sotter_modeling.small.notation import END_OF_PROMPT, Notation
 from sotter_modeling.small.script import Script
-from vist_plus_plus.chat import Chat, Question, load_chat
+from vist_plus_plus.chat import Chat, Question
+from vist_plus_plus.local_chat import LocalChat
 
 CAPTIONER = "HuggingFaceTB/SmolVLM-256M-Instruct"
-CAPTION_REQUEST = "Write a short caption for this photo."
+CAPTION_REQUEST = "Give a brief description of the image."
 _CAPTION_TOKENS = 26
+
+
+def load_captioner(name: str = CAPTIONER) -> Chat:
+    """A reply that opens "The image depicts" or "In the foreground" goes on for paragraphs before it says much."""
+    return LocalChat(name, never_first=("The", "This", "In"), one_sentence=True)
 
 
 def caption_album(captioner: Chat, album: Album) -> list[str]:
@@ -36,7 +42,7 @@ class SotterSmallProcessor(AlbumProcessor):
 
     @cached_property
     def _chat(self) -> Chat:
-        return load_chat(self.captioner)
+        return load_captioner(self.captioner)
 
     @cached_property
     def _lexicon(self) -> Lexicon:

@@ -85,7 +85,7 @@ def training_summary(trainer: Trainer) -> dict[str, Any]:
     arguments, history = trainer.args, trainer.state.log_history
     last = {name: round(entry[name], 4) for entry in history for name in ("loss", "eval_loss") if name in entry}
     return {
-        "stories": len(trainer.train_dataset),  # type: ignore[arg-type]
+        "stories": len(trainer.train_dataset),
         "steps": trainer.state.global_step,
         "batch size": arguments.train_batch_size * arguments.gradient_accumulation_steps * arguments.world_size,
         "learning rate": arguments.learning_rate,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import BatchFeature
 
 from sotter_modeling.checkpoints import SMALL, load_checkpoint
 from sotter_modeling.modeling_sotter_small import SotterSmallModel
@@ -27,6 +28,7 @@ from vist_plus_plus.stages import Stages
 from vist_plus_plus.store import Store, key_of
 
 _TOKENS_A_PHOTO = 60
+_SAMPLING = {"do_sample": True, "temperature": 0.7, "min_p": 0.15}
 _LINE_LABEL = re.compile(
     r"^[ \t]*(?:[-*]|\**(?:photo|image) \d+\**:\**|\d{1,3}[.):])[ \t]+", re.IGNORECASE | re.MULTILINE
 )
@@ -57,26 +59,32 @@ class Storyteller:
     def _chat(self) -> Any:
         return load_chat(self.name)
 
-    def tell(self, record: RecordLike, names: Names | None = None, seed: int | None = None, **options: Any) -> Record:
-        """`record` with a new story, and its cast if it brings none. With `seed` we sample; `options` go to `generate`."""
+    def tell(
+        self, record: RecordLike, names: Names | None = None, seed: int | None = None, best_of: int = 1, **options: Any
+    ) -> Record:
+        """`record` with a new story, and with its cast if it brings none. `options` go to `generate`.
+
+        With `seed` we sample. With `best_of`, `sotter-small` keeps the sample that stays closest to the captions.
+        """
         album = open_album(as_record(record), self._stages.cast_finder, names=names)
         if self._ours is None:
-            if seed is not None or options:
-                raise VistppError("chat models are asked greedily: a seed or beams apply to our own models only")
+            if seed is not None or best_of > 1 or options:
+                raise VistppError("chat models are asked greedily: seeds, samples and beams are for our own models")
             return self._record_of(album.record, self._ask(album))
         model, processor = self._ours
-        inputs = {
-            name: value.to(model.device) if torch.is_tensor(value) else value
-            for name, value in processor.encode_albums([album]).items()
-        }
-        with torch.random.fork_rng(enabled=seed is not None):
-            if seed is not None:
-                torch.manual_seed(seed)
-                options = {"do_sample": True, "temperature": 0.6, "top_p": 0.9} | options
-            story = processor.decode(model.generate(**inputs, **options)[0], skip_special_tokens=True)
+        if best_of > 1 and not isinstance(model, SotterSmallModel):
+            raise VistppError(f"only {SMALL} can choose among samples")
+        inputs = BatchFeature(processor.encode_albums([album])).to(model.device)
+        samples = seed is not None or best_of > 1
+        with torch.random.fork_rng(enabled=samples):
+            if samples:
+                torch.manual_seed((seed or 0) % 2**63)
+                options = _SAMPLING | {"num_return_sequences": best_of} | options
+            stories = processor.batch_decode(model.generate(**inputs, **options), skip_special_tokens=True)
         if isinstance(model, SotterSmallModel):
+            story = max(stories, key=inputs["scripts"][0].faithfulness)
             return album.record.with_story(*cut_into_parts(*parse(story), len(album.photos)))
-        return self._record_of(album.record, story)
+        return self._record_of(album.record, stories[0])
 
     def tell_all(
         self, records: Iterable[RecordLike], work: str | Path | None = None, **options: Any
@@ -116,7 +124,7 @@ class Storyteller:
         )
 
     def _record_of(self, album: Record, reply: str) -> Record:
-        """Make a valid record of an unconstrained reply. Where its markup is absent or broken, our annotator's stands in."""
+        """A valid record of an unconstrained reply. Our annotator supplies markup that is absent or broken."""
         introduction, _, rest = reply.strip().partition("\n")
         reply = _LINE_LABEL.sub("", rest if rest and introduction.rstrip().endswith(":") else reply)
         try:

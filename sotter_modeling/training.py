@@ -13,12 +13,11 @@ from sotter_modeling.checkpoints import SMALL, load_checkpoint
 from sotter_modeling.export import save_model
 from sotter_modeling.modeling_sotter import SotterModel
 from sotter_modeling.processing_album import Album
-from sotter_modeling.processing_sotter_small import CAPTIONER, caption_album
+from sotter_modeling.processing_sotter_small import caption_album, load_captioner
 from sotter_modeling.runs import run_training, training_arguments, training_summary
 from sotter_modeling.small.lessons import album_lesson
 from sotter_modeling.small.loading import load_small
 from sotter_modeling.small.training import BASE_MODEL, train_writer
-from vist_plus_plus.chat import load_chat
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.progress import progress
 from vist_plus_plus.rows import Rows, open_splits
@@ -100,9 +99,7 @@ class _Stories(torch.utils.data.Dataset[Album]):
             if record.photos and (record.markup or record.is_aligned) and rows.has_photos(index)
         ]
         if not self.usable:
-            raise VistppError(
-                "no story has both markup and all its photos: run `vistpp build` first, or name the photos' folder with --images"
-            )
+            raise VistppError("no story has both markup and all its photos: annotate first, or give --images")
         if len(self.usable) < len(rows):
             logger.warning(
                 "%d of %d stories are left out: they lack markup or a photo", len(rows) - len(self.usable), len(rows)
@@ -152,14 +149,14 @@ def _train_small(
     batch_size: int | None,
     settings: Mapping[str, Any],
 ) -> Trainer:
-    captioner, captions = load_chat(CAPTIONER), {}
+    captioner, captions = load_captioner(), {}
     lessons: list[list[Any]] = [[], []]
     for own, albums in zip(lessons, (stories, validation or ()), strict=True):
         for album in (albums[index] for index in progress(range(len(albums)), "captions")):
             if (key := tuple(album.record.photos)) not in captions:
                 captions[key] = caption_album(captioner, album)
             own.append(album_lesson(album.record, captions[key], [photo.size for photo in album.photos]))
-    trainer = train_writer(*lessons, out, out / "adapter", base, batch_size, **settings)
+    trainer = train_writer(lessons[0], lessons[1], out, out / "adapter", base, batch_size, **settings)
     summary = training_summary(trainer)
     if trainer.is_world_process_zero():
         save_model(*load_small(out / "adapter"), out, summary)

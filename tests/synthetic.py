@@ -33,8 +33,8 @@ def make_albums(folder, count, seed, split="train"):
         for photo, character in enumerate(ids):
             x, y = rng.randrange(20), rng.randrange(14)
             box = [x, y, x + 20, y + 26]
-            image = Image.new("RGB", (42, 42), (rng.randrange(200, 256),) * 3)
-            ImageDraw.Draw(image).rectangle(box, (rng.randrange(60, 140),) * 3)
+            image = Image.new("RGB", (42, 42), (rng.randrange(110, 126),) * 3)
+            ImageDraw.Draw(image).rectangle(box, (rng.randrange(90, 106),) * 3)
             photos.append(str(folder / f"{seed}-{number}-{photo}.png"))
             image.save(photos[-1])
             characters.append({"id": character, "kind": "man", "appearances": [{"photo": photo, "box": box}]})

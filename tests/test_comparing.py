@@ -33,7 +33,8 @@ def system(jsonl):
 
 def test_format_case_and_tokenisation_move_nothing(vistpp, references, system, tmp_path):
     (tmp_path / "table.csv").write_text(
-        'Album ID;Story\nB;"we walked to the old harbour , and it rained ."\nA;my sister did n\'t like the cake . she left early .'
+        'Album ID;Story\nB;"we walked to the old harbour , and it rained ."\n'
+        "A;my sister did n't like the cake . she left early ."
     )
     challenge = [
         {"album_id": a, "photo_sequence": list(p), "story_text_normalized": s}

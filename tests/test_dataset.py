@@ -87,7 +87,7 @@ def test_a_failed_or_second_build_leaves_the_last_good_one(annotator, tmp_path, 
     def full_disk(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(datasets.arrow_writer.ArrowWriter, "write_batch", full_disk)
+    monkeypatch.setattr(datasets.arrow_writer.ArrowWriter, "finalize", full_disk)
     with pytest.raises(OSError, match="No space"):
         build(story("third"), recipe=annotator, cache_dir=tmp_path / "cache")
     assert current() == "first"
@@ -100,7 +100,9 @@ def test_the_wrong_folder_stops_at_once(vistpp, source, tmp_path):
 
 def test_the_hub_export_has_no_pixels_or_paths_and_joins_again(report, source, vistpp, python, tmp_path):
     assert vistpp("export", "dataset", tmp_path / "hub")[0] == 0
-    code = "import datasets\nfor streaming in (False, True): print(next(iter(datasets.load_dataset('hub', streaming=streaming)['test']))['photos'])"
+    code = """import datasets
+for streaming in (False, True):
+    print(next(iter(datasets.load_dataset("hub", streaming=streaming)["test"]))["photos"])"""
     assert python(code, without_project=True) == "['tagged.jpg']\n" * 2
     exported = datasets.load_dataset(str(tmp_path / "hub"))
     assert "images" not in exported["train"].features

@@ -12,7 +12,7 @@ SAVED_AS = {
     "csv": LONG.encode(),
     "bom and crlf": LONG.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16 tabs": "story_id\tphoto\tsentence\n7\ta.jpg\tZoë came, at last.\n7\tb.jpg\t=SUM(1)\n".encode("utf-16"),
-    "title, semicolons": "My trip;;\n\nStory ID;Photo;SENTENCE\n7;a.jpg;Zoë came, at last.\n;;\n7;b.jpg;=SUM(1)".encode(),
+    "title, semicolons": "Trip;;\n\nStory ID;Photo;SENTENCE\n7;a.jpg;Zoë came, at last.\n;;\n7;b.jpg;=SUM(1)".encode(),
     "wide": 'story_id,photo1,text1,photo2,text2,photo3,text3\n7,a.jpg,"Zoë came, at last.",b.jpg,=SUM(1),,\n'.encode(),
     "jsonl": f"\n{LINE}\r\n\n".encode("utf-8-sig"),
     "indented list": json.dumps([json.loads(LINE) | {"story_id": 7, "markup": None}], indent=2).encode(),

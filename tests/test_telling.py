@@ -123,7 +123,8 @@ def test_the_three_calls_after_the_demo(python, vistpp, tmp_path, album):
     code = """import datasets, evaluate
 (row,) = datasets.load_dataset("vist_plus_plus")["demo"]
 story = " ".join(row["markup"])
-print(sum(len(c["appearances"]) > 1 for c in row["characters"]), evaluate.load("character_coref").compute(predictions=[story], references=[story])["f1"])"""
+score = evaluate.load("character_coref").compute(predictions=[story], references=[story])
+print(sum(len(character["appearances"]) > 1 for character in row["characters"]), score["f1"])"""
     assert python(code, **cache, HF_HUB_OFFLINE="1") == "2 1.0\n"
     assert vistpp("export", "model", tmp_path / "model")[0] == 0
     code = f"""from PIL import Image

@@ -25,7 +25,10 @@ def files(tmp_path_factory):
 
 
 def command(files, out, *flags, **settings):
-    pairs = [("--architecture", ARCHITECTURE), ("--set", {"bf16": "false", "learning_rate": 3e-3} | settings)]
+    pairs = [
+        ("--architecture", ARCHITECTURE),
+        ("--set", {"bf16": "false", "learning_rate": 1e-3, "lr_scheduler_type": "constant_with_warmup"} | settings),
+    ]
     return [
         *("train", out, "--dataset", files / "albums.jsonl", "--batch-size", 16, *flags),
         *("--vision-encoder", files / "vision", "--language-model", files / "language"),
@@ -44,7 +47,7 @@ def losses(out, steps):
 
 @pytest.mark.parametrize(("flags", "least", "most"), [((), 0.9, 1), (("--no-visual-marks",), 0, 2 / IDS)])
 def test_training_teaches_grounding_through_the_marks(vistpp, files, tmp_path, flags, least, most):
-    assert vistpp(*command(files, tmp_path / "out", *flags, max_steps=400))[:2] == (0, f"{tmp_path / 'out'}\n")
+    assert vistpp(*command(files, tmp_path / "out", *flags, max_steps=750))[:2] == (0, f"{tmp_path / 'out'}\n")
     model, processor = load_checkpoint(tmp_path / "out", "float32")
     unseen = make_albums(tmp_path, 100, 2)
     stories = processor.batch_decode(
@@ -98,7 +101,8 @@ def test_a_trained_folder_works_without_the_project_and_text_stays_text(vistpp, 
     code = f"""from transformers import AutoModel, AutoProcessor
 processor, model = (auto.from_pretrained("out", trust_remote_code=True) for auto in (AutoProcessor, AutoModel))
 inputs = processor(images={annotated.photos[:2]}, return_tensors="pt")
-print(list(inputs.pixel_values.shape), "User" in processor.batch_decode(model.generate(**inputs, max_new_tokens=3))[0])"""
+(story,) = processor.batch_decode(model.generate(**inputs, max_new_tokens=3))
+print(list(inputs.pixel_values.shape), "User" in story)"""
     assert python(code, without_project=True) == "[1, 1, 2, 3, 42, 42] False\n"
     model, processor = load_checkpoint(tmp_path / "out")
     (record,) = make_albums(tmp_path, 1, 3)

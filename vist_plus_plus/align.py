@@ -138,9 +138,9 @@ def _prominence(record: Record) -> np.ndarray:
     for row, character in enumerate(record.cast):
         for appearance in character.appearances:
             sides[row, appearance.photo] = areas(appearance.box)[0] ** 0.5
-    return sides / sides.max(0).clip(1e-9)  # type: ignore[no-any-return]
+    return sides / sides.max(0).clip(1e-9)
 
 
 @cache
 def _shipped_rounds() -> Rounds:
-    return json.loads((WEIGHTS / "aligner/aligner.json").read_text("utf-8"))  # type: ignore[no-any-return]
+    return json.loads((WEIGHTS / "aligner/aligner.json").read_text("utf-8"))

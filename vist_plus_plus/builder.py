@@ -71,7 +71,7 @@ class VistPlusPlus(datasets.GeneratorBasedBuilder):
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         return [datasets.SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
 
-    def _generate_examples(self, path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:  # type: ignore[override]
+    def _generate_examples(self, path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
         with path.open(encoding="utf-8") as lines:
             for number, line in enumerate(lines):
                 yield datasets.builder.Key(0, number), fit(json.loads(line), FEATURES)
@@ -132,4 +132,4 @@ def load_built(cache_dir: str | Path | None = None) -> datasets.DatasetDict:
     builder = VistPlusPlus(
         dict.fromkeys(splits, builds[-1]), cache_dir=str(cache_root(cache_dir)), hash=builds[-1].name
     )
-    return builder.as_dataset()  # type: ignore[no-any-return]
+    return builder.as_dataset()

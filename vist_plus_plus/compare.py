@@ -141,7 +141,7 @@ class _Scorer:
             return scoring.mauve(stories, [own[0] for own in self.references], **self.options.get(metric, {}))
         if metric == "inter_story_repetition":
             return scoring.inter_story_repetition(stories, normalize=True)
-        return function(stories, self.references) if metric in _AGAINST_REFERENCES else function(stories)  # type: ignore[no-any-return]
+        return function(stories, self.references) if metric in _AGAINST_REFERENCES else function(stories)
 
     def _marked(self, stories: Sequence[Record]) -> Sequence[Record]:
         """A system that marks no story at all is annotated, as the paper does, in the form that all are compared in."""

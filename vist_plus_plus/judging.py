@@ -35,9 +35,7 @@ def judge(
             for own in matched.albums.values()
             for album, other in zip(albums, own, strict=True)
         ):
-            raise VistppError(
-                "to show the judge photos, all systems must be about the same known sequences, and --images must hold them"
-            )
+            raise VistppError("--photos needs --images, and systems whose ids tell the same photo sequences")
         photos = [album.photos for album in albums if album]
     stories = {name: [entry.story for entry in entries] for name, entries in matched.stories.items()}
     human = [album or own[0] for album, own in zip(matched.albums[first], matched.references, strict=True)]
@@ -80,7 +78,8 @@ def agreement(
             or (with_photos and not photos)
         ):
             raise VistppError(
-                f"{where}: needs story_a, story_b, winner (A, B or tie), a criterion among {', '.join(CRITERIA)}{', and photos' * with_photos}"
+                f"{where}: needs story_a, story_b, {'photos, ' * with_photos}winner (A, B or tie), "
+                f"and a criterion among {', '.join(CRITERIA)}"
             )
         paths = [
             folder.by_path(str(photo).strip()) for photo in (photos.split("|") if isinstance(photos, str) else photos)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from more_itertools import chunked
+from more_itertools import always_iterable, chunked
 from transformers import (
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
@@ -22,7 +22,8 @@ _QUESTIONS_AT_ONCE = 6
 
 
 class LocalChat:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, never_first: Sequence[str] = (), one_sentence: bool = False) -> None:
+        """Replies start with none of the words `never_first`, and with `one_sentence` end at their first full stop."""
         self.name = name
         with loading(name):
             self.sees = type(AutoConfig.from_pretrained(name)) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
@@ -36,6 +37,17 @@ class LocalChat:
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         if hasattr(getattr(self.processor, "image_processor", None), "do_image_splitting"):
             self.processor.image_processor.do_image_splitting = False  # tiles cost over ten times as much
+        self.options: dict[str, Any] = {"do_sample": False, "pad_token_id": self.tokenizer.pad_token_id}
+        if never_first:
+            words = self.tokenizer(
+                [space + word for word in never_first for space in ("", " ")], add_special_tokens=False
+            )
+            self.options["begin_suppress_tokens"] = [tokens[0] for tokens in words["input_ids"]]
+        if one_sentence:
+            self.options["eos_token_id"] = [
+                *always_iterable(self.model.generation_config.eos_token_id),
+                self.tokenizer.convert_tokens_to_ids("."),
+            ]
         special = [token for token in self.tokenizer.get_added_vocab() if len(token.strip()) > 1]
         self.special = re.compile("|".join(map(re.escape, special)) or "(?!)")
 
@@ -54,9 +66,7 @@ class LocalChat:
             text=prompts, padding=True, add_special_tokens=not has_start, return_tensors="pt", **options
         )
         inputs = inputs.to(self.model.device, dtype=self.model.dtype) if any(images) else inputs.to(self.model.device)
-        tokens = self.model.generate(
-            **inputs, max_new_tokens=max_tokens, do_sample=False, pad_token_id=self.tokenizer.pad_token_id
-        )
+        tokens = self.model.generate(**inputs, max_new_tokens=max_tokens, **self.options)
         replies = self.tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         return [reply.strip() for reply in replies]
 

@@ -71,7 +71,7 @@ class Span(_Part):
 
 class Character(_Part):
     id: int = Field(ge=1, lt=10**9)
-    name: str | None = Field(None, max_length=100)
+    name: str | None = Field(default=None, max_length=100)
     kind: str | None = None
     appearances: list[Appearance] = []
     mentions: list[Span] = []
@@ -99,7 +99,7 @@ class Record(_Part):
     story_id: str | None = None
     album_id: str | None = None
     split: str | None = None
-    photos: list[_Path] = Field([], max_length=MAX_PHOTOS)
+    photos: list[_Path] = Field(default=[], max_length=MAX_PHOTOS)
     photo_ids: list[str] = []
     photo_urls: list[str] = []
     sentences: list[str] = []

@@ -39,7 +39,7 @@ def marked_photos(row: RecordLike, longest: int = WORKING_SIZE) -> list[Image.Im
     """The photos of a dataset row or a record with their marks drawn; None where there is no photo."""
     record = as_record(row)
     photos = _load_all(row.get("images") or record.photos if isinstance(row, Mapping) else record.photos, longest)
-    return [photo and draw_marks(photo, index, record.cast) for index, photo in enumerate(photos)]
+    return [draw_marks(photo, index, record.cast) if photo else None for index, photo in enumerate(photos)]
 
 
 def attach_photos(dataset: AnyDataset, folder: str | Path) -> AnyDataset:
@@ -65,17 +65,15 @@ def attach_photos(dataset: AnyDataset, folder: str | Path) -> AnyDataset:
 
 
 class Rows:
-    """One split, read a row at a time."""
+    """One split, a `datasets.Dataset` or a list of records, read a row at a time."""
 
-    def __init__(self, rows: datasets.Dataset | Sequence[Record], photos: PhotoFolder | None = None) -> None:
-        has_pixels = isinstance(rows, datasets.Dataset) and "images" in rows.column_names
-        self._pixels = (
-            rows.select_columns("images").cast_column("images", datasets.List(datasets.Image(decode=False)))
-            if has_pixels
-            else None
-        )  # type: ignore[attr-defined]
-        self._rows: Any = rows.remove_columns("images") if has_pixels else rows  # type: ignore[attr-defined]
-        self._photos = photos
+    def __init__(self, rows: Any, photos: PhotoFolder | None = None) -> None:
+        self._rows, self._pixels, self._photos = rows, None, photos
+        if isinstance(rows, datasets.Dataset) and "images" in rows.column_names:
+            self._rows = rows.remove_columns("images")
+            self._pixels = rows.select_columns("images").cast_column(
+                "images", datasets.List(datasets.Image(decode=False))
+            )
 
     def __len__(self) -> int:
         return len(self._rows)

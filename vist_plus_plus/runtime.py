@@ -12,6 +12,7 @@ from torch import nn
 from vist_plus_plus.errors import VistppError
 
 Model = TypeVar("Model", bound=nn.Module)
+_WIDE = 512  # narrower layers gain little from int8
 
 
 def best_device() -> torch.device:
@@ -35,13 +36,32 @@ def dtype_for(precision: str = "auto") -> torch.dtype:
 
 
 def place(model: Model, precision: str = "auto") -> Model:
-    """Make `model` ready for inference on the best device."""
-    model = model.to(best_device(), dtype_for(precision)).eval().requires_grad_(False)
-    if precision != "int8" or best_device().type != "cpu":
+    """Make `model` ready for inference on the best device. On an x86 CPU without half precision, `auto` is int8."""
+    model = model.to(best_device(), dtype_for(precision)).eval()
+    is_int8 = precision == "int8" or (precision == "auto" and dtype_for() == torch.float32)
+    if not is_int8 or best_device().type != "cpu" or "fbgemm" not in torch.backends.quantized.supported_engines:
         return model
-    with warnings.catch_warnings(action="ignore"):
-        settings = {nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-        return torch.ao.quantization.quantize_dynamic(model, settings, inplace=True)
+    for parent in list(model.modules()):
+        for name, layer in parent.named_children():
+            if type(layer) is nn.Linear and min(layer.weight.shape) >= _WIDE:
+                setattr(parent, name, _Int8Linear(layer))
+    return model
+
+
+class _Int8Linear(nn.Module):
+    """torch's dynamic int8 layer, with each token scaled alone: one huge token would otherwise blur all the others."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.bias, layer.bias = layer.bias, None  # type: ignore[assignment]
+        with warnings.catch_warnings(action="ignore"):
+            settings = {nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+            self.quantized = torch.ao.quantization.quantize_dynamic(nn.Sequential(layer), settings)
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-6)
+        product = self.quantized(states / scale).mul_(scale)
+        return product if self.bias is None else product.add_(self.bias)
 
 
 @contextmanager

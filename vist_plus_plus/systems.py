@@ -75,11 +75,19 @@ def match(systems: Mapping[str, Sequence[Entry]], references: Sequence[Record], 
     shared = [key for kind, key in by_key if kind == unit and all(key in own for own in first.values())]
     if not shared:
         raise VistppError(f"the systems have no {unit} in common")
-    for name, own in first.items():
+    for name, units in first.items():
         if len(systems[name]) > len(shared):
             logger.warning(
-                "%s: %d of its %d stories are scored; %d are further stories for a %s, and %d are for one that another system lacks",
-                *(name, len(shared), len(systems[name]), len(systems[name]) - len(own), unit, len(own) - len(shared)),
+                "%s: %d of its %d stories are scored; %d are further stories for a %s, "
+                "and %d are for one that another system lacks",
+                *(
+                    name,
+                    len(shared),
+                    len(systems[name]),
+                    len(systems[name]) - len(units),
+                    unit,
+                    len(units) - len(shared),
+                ),
             )
     return Matched(
         unit,

@@ -62,7 +62,8 @@ def _print_table(comparison: "Comparison", style: str, intervals: bool) -> None:
         if intervals:
             return with_interval(score, column.value, column.scale, 2) + (f" p={p:.3f}" if p else "")
         low, high = score.interval(column.value)
-        return f"{column.scale * score[column.value]:.2f} ±{column.scale * (high - low) / 2:.2f}{'†' if p and p < 0.05 else ''}"
+        dagger = "†" if p and p < 0.05 else ""
+        return f"{column.scale * score[column.value]:.2f} ±{column.scale * (high - low) / 2:.2f}{dagger}"
 
     asked = {
         metric

@@ -24,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page")
     parser.add_argument("--json", action="store_true", help="print records, a line an album")
     parser.add_argument("--seed", type=int, help="sample, for another story with each seed")
+    parser.add_argument(
+        "--best-of", type=options.positive, default=1, metavar="N", help="keep the most faithful of N samples"
+    )
     parser.add_argument("--beams", type=options.positive, help="search with this many beams")
     parser.add_argument("--no-marks", action="store_true", help="give a chat model the plain photos")
     options.add_images(parser)
@@ -46,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     from builder_scripts.terminal import print_story
     from sotter_modeling.telling import Storyteller
 
-    settings: dict[str, Any] = {"names": dict(arguments.name), "seed": arguments.seed} | (
+    settings: dict[str, Any] = {"names": dict(arguments.name), "seed": arguments.seed, "best_of": arguments.best_of} | (
         {"num_beams": arguments.beams} if arguments.beams else {}
     )
     stories = Storyteller(arguments.model, recipe, not arguments.no_marks).tell_all(records, arguments.work, **settings)

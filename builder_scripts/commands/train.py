@@ -35,7 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
     from sotter_modeling.training import train
 
     given = {name: value for name, value in vars(arguments).items() if name not in ("run", "set")}
+    given["architecture"] = dict(arguments.architecture)
     with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its progress
-        trainer = train(**given | {"architecture": dict(arguments.architecture)} | dict(arguments.set))
+        trainer = train(**given | dict(arguments.set))
     if trainer.is_world_process_zero():
         print(arguments.out)

@@ -35,21 +35,19 @@ KINDS = {
     "older woman": ("an old woman", "an elderly woman"),
     "baby": ("a baby", "an infant"),
 }
+COLOURS = (
+    "red, orange, yellow, green, blue, navy, purple, pink, brown, beige, grey, black, white, striped, plaid, floral"
+)
+CLOTHES = """a suit and tie, a t-shirt, a dress, a wedding dress, a uniform, a hoodie, a jacket, a sweater, a tank top,
+    a coat, a costume, a graduation gown, a hat, a baseball cap, a helmet, glasses, sunglasses, a scarf,
+    a collared shirt, no shirt"""
+HAIR = """blond hair, black hair, brown hair, red hair, grey hair, a bald head, long hair, short hair, curly hair,
+    a beard, a moustache, a ponytail, bangs"""
 PHRASES = {
-    "colour": (
-        "a person wearing a {} shirt.",
-        "red, orange, yellow, green, blue, navy, purple, pink, brown, beige, grey, black, white, striped, plaid, floral",
-    ),
-    "clothes": (
-        "a person wearing {}.",
-        "a suit and tie, a t-shirt, a dress, a wedding dress, a uniform, a hoodie, a jacket, a sweater, a tank top, a coat, "
-        "a costume, a graduation gown, a hat, a baseball cap, a helmet, glasses, sunglasses, a scarf, a collared shirt, no shirt",
-    ),
-    "hair": (
-        "a person with {}.",
-        "blond hair, black hair, brown hair, red hair, grey hair, a bald head, long hair, short hair, curly hair, a beard, "
-        "a moustache, a ponytail, bangs",
-    ),
+    "colour": ("a person wearing a {} shirt.", COLOURS),
+    "clothes": ("a person wearing {}.", CLOTHES),
+    "hair": ("a person with {}.", HAIR),
+    "limbs": ("a {}.", "photo of a hand, close-up of fingers, photo of an arm, photo of feet, photo of legs"),
 }
 
 
@@ -71,7 +69,8 @@ def word_vectors() -> dict[str, Any]:
         )
 
     vectors = {
-        group: embed([form.format(word) for word in words.split(", ")]) for group, (form, words) in PHRASES.items()
+        group: embed([form.format(word.strip()) for word in words.split(",")])
+        for group, (form, words) in PHRASES.items()
     }
     kinds = [
         embed([form.format(word) for word in words for form in ("a photo of {}.", "{}")]).mean(0)
@@ -103,7 +102,8 @@ def fit(albums: Sequence[Album], base: dict[str, Any]) -> dict[str, Any]:
 
 
 def train(data: Path, out: Path) -> None:
-    base = {"words": word_vectors(), "kinds": list(KINDS), "mean": [], "spread": [], "weights": {}}
+    words = word_vectors()
+    base = {"limbs": words.pop("limbs"), "words": words, "kinds": list(KINDS), "mean": [], "spread": [], "weights": {}}
     finder, albums = CastFinder(Recipe(), base), []
     for source in SOURCES:
         for gold in unique_everseen(

@@ -1,7 +1,9 @@
 """Constrained decoding: which token may come next, so that every story is well formed by construction."""
 
+import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -10,16 +12,22 @@ import torch
 
 from sotter_modeling.small.chapters import Chapter
 from sotter_modeling.small.notation import NAME, SEEN_LETTERS, UNSEEN_LETTERS, Member, Notation
-from sotter_modeling.small.vocabulary import phrases_for
+from sotter_modeling.small.vocabulary import POSSESSIVES, Place, phrases_for
 from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
 
 TOKENS_A_PART = 48
-# Added to logits. The writer alone mentions too few people, and now and then one whom the photo does not show.
-MENTION_BONUS = 1.0
+# Added to logits. Alone, the writer now and then mentions someone whom the photo does not show, and tells every album
+# in the same few turns of phrase: a word that ends one loses more the more often the training stories had it.
 ABSENT_PENALTY = -4.0
+STOCK_PENALTY = -0.6
 
 _PROSE = re.compile(r" ?[a-z0-9]*[.,;:!?'\"-]*|'[a-z]+|-[a-z]+")
 _ONLY_IN_MENTIONS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS
+
+_SENTENCE_ENDS = {"", *".!?", '."'}
+_CLAUSE_ENDS = _SENTENCE_ENDS | set(
+    ", ; : and but as so while when that because before after until with behind".split()
+)
 
 Trie = dict[int, "Trie"]  # the token that ends a word or phrase leads to an empty node
 _END_OF_WORD = -1
@@ -48,7 +56,7 @@ class Lexicon:
 
     def __init__(self, notation: Notation, vocabulary: Mapping[str, Any]) -> None:
         self.notation, self.phrases = notation, vocabulary["phrases"]
-        self.end = int(notation.tokenizer.eos_token_id)  # type: ignore[arg-type]
+        self.end = int(notation.tokenizer.eos_token_id)
         self.texts = [
             token.replace("Ġ", " ")
             for token in notation.tokenizer.convert_ids_to_tokens(list(range(len(notation.tokenizer))))
@@ -65,14 +73,19 @@ class Lexicon:
         self.capitalised = self._trie(
             (word for word in vocabulary["capitalised"] if word.lower() not in _ONLY_IN_MENTIONS), _END_OF_WORD
         )
+        token_of = {text: token for token, text in enumerate(self.texts)}
+        self.stock: dict[tuple[str, ...], dict[int, float]] = defaultdict(dict)  # by the two words before
+        for trigram, count in vocabulary["stock"].items():
+            *before, word = trigram.split()
+            if f" {word}" in token_of:
+                self.stock[tuple(before)][token_of[f" {word}"]] = STOCK_PENALTY * math.log(count)
         self._tries: dict[Any, Trie] = {}
 
-    def mention_trie(self, people: list[Member | None], introduces: bool) -> Trie:
+    def mention_trie(self, people: list[Member | None], place: Place) -> Trie:
         people = [person and Member(0, person.kind, person.name and NAME) for person in people]
-        key = (frozenset(people), len(people), introduces)
+        key = (frozenset(people), len(people), place)
         if key not in self._tries:
-            phrases = phrases_for(people, self.phrases, introduces)
-            self._tries[key] = self._trie([*phrases, *(p[0].upper() + p[1:] for p in phrases)], self.notation.close)
+            self._tries[key] = self._trie(phrases_for(people, self.phrases, place), self.notation.close)
         return self._tries[key]
 
     def _trie(self, phrases: Iterable[str], end: int) -> Trie:
@@ -127,8 +140,9 @@ class Grammar:
     def _advance_mention(self, state: State, letters: str, token: int) -> State:
         if self.letter_at.get(token) in self._next_letters(state):
             letters += self.letter_at[token]
-            introduces = letters not in _mentioned_alone(state)
-            trie = self.lexicon.mention_trie([self.members.get(letter) for letter in letters], introduces)
+            trie = self.lexicon.mention_trie(
+                [self.members.get(letter) for letter in letters], _place_of(letters, state)
+            )
             return replace(state, letters=letters, node=trie)
         if token == self.notation.close:
             return replace(state, written=(*state.written, Said(letters, state.words.strip())), letters=None, node=None)
@@ -150,7 +164,9 @@ class Grammar:
                 self.lexicon.prose_after_word if state.node or isinstance(last, Said) else self.lexicon.prose
             ).clone()
         bias[list(self.lexicon.capitalised)] = 0
-        bias[self.notation.open] = MENTION_BONUS
+        bias[self.notation.open] = 0
+        for token, penalty in self.lexicon.stock.get(_last_words(state), {}).items():
+            bias[token] += penalty
         if is_complete:
             bias[self.notation.end_of_part] = 0
         return bias
@@ -166,8 +182,11 @@ class Grammar:
             letter: 0.0 if member.id in shown or not shown else ABSENT_PENALTY
             for letter, member in self.members.items()
         }
+        owner = _owner(state)  # nobody is their own sister
         return {
-            letter: p for letter, p in (penalties | dict.fromkeys(unseen, 0.0)).items() if letter > state.letters[-1:]
+            letter: penalty
+            for letter, penalty in (penalties | dict.fromkeys(unseen, 0.0)).items()
+            if letter > state.letters[-1:] and state.letters + letter != owner
         }
 
     def _begin_part(self, state: State) -> State:
@@ -184,6 +203,36 @@ class Grammar:
             forced += self.notation.encode(joint) + self.notation.mention(letter, NAME)
             written += (joint, Said(letter, NAME))
         return State(state.part, written, tuple(forced))
+
+
+def _last_words(state: State) -> tuple[str, ...]:
+    text = "".join(f" {piece.words}" if isinstance(piece, Said) else piece for piece in state.written[-8:])
+    return tuple(text.rpartition("\n")[2].lower().split()[-2:])
+
+
+def _owner(state: State) -> str | None:
+    """The letters of the possessor, if one stands right before the open mention."""
+    before, last = ("", "", *state.written)[-2:]
+    if isinstance(last, Said) and last.words.lower() in POSSESSIVES:
+        return last.letters
+    return before.letters if last == "'s" and isinstance(before, Said) else None
+
+
+def _place_of(letters: str, state: State) -> Place:
+    def back_to(ends: set[str]) -> list[str | Said]:
+        return list(
+            itertools.takewhile(lambda p: isinstance(p, Said) or p.strip() not in ends, reversed(state.written))
+        )
+
+    sentence, clause = back_to(_SENTENCE_ENDS), back_to(_CLAUSE_ENDS)
+    subjects = [piece.letters for piece in clause if isinstance(piece, Said) and piece.words.lower() not in POSSESSIVES]
+    return Place(
+        introduces=letters not in _mentioned_alone(state),
+        is_owned=_owner(state) is not None,
+        in_clause=subjects[-1:] == [letters],
+        in_sentence=any(isinstance(piece, Said) and piece.letters == letters for piece in sentence),
+        opens_sentence=not sentence,
+    )
 
 
 def _mentioned_alone(state: State) -> set[str]:

@@ -24,7 +24,8 @@ END_OF_PROMPT = "Story:\n"
 CAPTION_WORDS = 24
 
 _PREAMBLE = re.compile(
-    r"^(in )?(this|the) (image|picture|photo),? (we can see|i can see|shows|there is|there are|is of) "
+    r"^(in )?(this|the) (image|picture|photo),? (we can see|i can see|shows|depicts|there is|there are|is of|is) "
+    r"|^an? (\w+ ){0,3}(image|picture|photo|photograph) of "
 )
 
 

@@ -1,5 +1,8 @@
 """Carry one album through `generate`: constrain its tokens, and turn the short notation into public markup."""
 
+import math
+import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import torch
@@ -21,6 +24,15 @@ class Script:
     def __init__(self, chapters: Sequence[Chapter], last_id: int, lexicon: Lexicon) -> None:
         self.grammars = [Grammar(chapter, lexicon) for chapter in chapters]
         self.last_id, self.notation = last_id, lexicon.notation
+
+    def faithfulness(self, story: str) -> float:
+        """For choosing among samples: how many of a part's longer words its photo's caption has, on average."""
+        captions = [scene.caption for grammar in self.grammars for scene in grammar.scenes]
+        pairs = [
+            [{word[:5] for word in re.findall("[a-z]{4,}", text.lower())} for text in pair]
+            for pair in zip(story.split("\n"), captions, strict=False)
+        ]
+        return sum(len(part & caption) / max(len(part), 1) for part, caption in pairs) / len(captions)
 
 
 class Transcript:
@@ -83,7 +95,7 @@ class Constraints(LogitsProcessor):
         self.grammars, self.prompt_length = grammars, prompt_length
         self.states: dict[tuple[int, ...], State] = {(index,): grammar.start for index, grammar in enumerate(grammars)}
 
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         earlier, self.states = self.states, {}
         bias = torch.full(scores.shape, -torch.inf)
         for row, tokens in enumerate(input_ids[:, self.prompt_length :].tolist()):
@@ -96,6 +108,23 @@ class Constraints(LogitsProcessor):
         # A forced token costs a beam nothing, and the grammar wins where the caller's settings forbid all it allows.
         overruled = (bias.isfinite().sum(-1) == 1) | ~(scores + bias).isfinite().any(-1)
         return torch.where(overruled[:, None], bias, scores + bias)
+
+
+class Variety(LogitsProcessor):
+    """Sampling that always comes out the same for the same album. Plain greedy decoding tells all albums alike."""
+
+    temperature, least_share = 0.7, 0.15  # of the likeliest token's probability
+
+    def __init__(self, grammars: Sequence[Grammar]) -> None:
+        self.generators = [
+            torch.Generator().manual_seed(zlib.crc32(repr(grammar.prompt).encode())) for grammar in grammars
+        ]
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        gumbel = torch.stack([-torch.rand(scores.shape[1], generator=own).log().neg().log() for own in self.generators])
+        scores = scores / self.temperature
+        is_likely = scores >= scores.amax(1, keepdim=True) + math.log(self.least_share)
+        return torch.where(is_likely, scores + gumbel.to(scores.device).clamp(min=-9), -torch.inf)
 
 
 class TranscribingStreamer(BaseStreamer):

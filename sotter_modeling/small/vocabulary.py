@@ -7,9 +7,12 @@ only if they were there. So gender, age and number fit, and no name can be inven
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+from more_itertools import triplewise
 
 from sotter_modeling.small.notation import NAME, Lesson, Member
+from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
 from vist_plus_plus.visual.kinds import CHILD_KINDS, FEMALE_KINDS, MALE_KINDS
 
 SEVERAL, UNSEEN = "several", "unseen"
@@ -26,6 +29,10 @@ MALE_WORDS = frozenset(
 )
 _CHILD_WORDS = frozenset("""boys kids children babies toddlers youngsters little""".split())
 _ADULT_WORDS = frozenset("""men women ladies parents adults grandparents newlyweds couple""".split())
+POSSESSIVES = frozenset(("my", "our", "his", "her", "their"))
+_THEY_WORDS = frozenset(("they", "them", "their", "themselves"))
+_PRONOUN_WORDS = HE_AND_SHE_WORDS | I_WORDS | WE_WORDS | _THEY_WORDS
+_NEVER_OWNED = _PRONOUN_WORDS | {"I", "a", "an", "the", "some"}
 _COUNTS = {
     "two": 2,
     "both": 2,
@@ -54,14 +61,16 @@ _WORD = re.compile(r"[A-Za-z]+")
 
 
 def collect_vocabulary(lessons: Iterable[Lesson]) -> dict[str, Any]:
-    """`phrases` by kind of person, and the `capitalised` words that may stand outside a mention."""
+    """`phrases` by kind of person, the `capitalised` words that may stand outside a mention, and `stock` trigrams."""
     phrases: dict[str, set[str]] = defaultdict(set, {use: set(words) for use, words in _PRONOUNS.items()})
     outside: Counter[str] = Counter()
-    lower_case = set()
+    trigrams: Counter[str] = Counter()
+    lower_case: set[str] = set()
     for lesson in lessons:
         kinds = {member.id: member.kind for member in lesson.cast}
         for text, mentions in lesson.parts():
             lower_case.update(word for word in _WORD.findall(text) if word.islower())
+            trigrams.update(map(" ".join, triplewise(_WORD.findall(text.lower()))))
             for start, end, ids in reversed(mentions):
                 phrases[SEVERAL if len(ids) > 1 else kinds.get(ids[0], UNSEEN)].add(text[start:end])
                 text = text[:start] + text[end:]
@@ -79,28 +88,53 @@ def collect_vocabulary(lessons: Iterable[Lesson]) -> dict[str, Any]:
 
     return {
         "phrases": {use: sorted(set(filter(None, map(without_capital, found)))) for use, found in phrases.items()},
+        "stock": {trigram: count for trigram, count in sorted(trigrams.items()) if count > 2},
         "capitalised": sorted(word for word, count in outside.items() if count > 2 or word.lower() in lower_case),
     }
 
 
-def phrases_for(people: Sequence[Member | None], phrases: Mapping[str, Sequence[str]], introduces: bool) -> list[str]:
-    """What a mention of `people` may say. None is someone unseen. A person with a name is introduced by it."""
+class Place(NamedTuple):
+    """Where in the story a mention stands."""
+
+    introduces: bool = False
+    is_owned: bool = False  # after `her` or `Ella's`
+    in_clause: bool = False  # its clause has mentioned the same people already
+    in_sentence: bool = False  # or its sentence has
+    opens_sentence: bool = False
+
+
+def phrases_for(people: Sequence[Member | None], phrases: Mapping[str, Sequence[str]], place: Place) -> list[str]:
+    """What a mention of `people` may say. None is someone unseen."""
     seen = [person for person in people if person]
     if len(people) > 1 or not seen:
+        count = len(people) if len(seen) == len(people) else None
         candidates = [phrase for phrase in phrases[SEVERAL if len(people) > 1 else UNSEEN] if NAME not in phrase]
-        return [
-            phrase for phrase in candidates if _fits(phrase, seen, len(people) if len(seen) == len(people) else None)
-        ]
-    kind: str | None = seen[0].kind
+    else:
+        count, candidates = None, _phrases_for_one(seen[0], phrases, place.introduces)
+    fitting = [phrase for phrase in candidates if _fits(phrase, seen, count)]
+    fitting = [phrase for phrase in fitting if _suits(phrase, place)] or fitting
+    return [phrase[0].upper() + phrase[1:] for phrase in fitting] if place.opens_sentence else fitting
+
+
+def _phrases_for_one(person: Member, phrases: Mapping[str, Sequence[str]], introduces: bool) -> list[str]:
+    """Someone is introduced by their name if they have one, and never as `he` or `she`."""
+    kind: str | None = person.kind
     candidates = [NAME]
     while kind:
         candidates += phrases.get(kind, ())
         kind = _ALSO_CALLED_LIKE.get(kind)
-    if seen[0].name is None or introduces:
-        candidates = [phrase for phrase in candidates if (NAME in phrase) == (seen[0].name is not None)]
-    if seen[0].kind not in ("person", "baby"):
-        candidates = [phrase for phrase in candidates if phrase not in ("they", "them", "their", "themselves")]
-    return [phrase for phrase in candidates if _fits(phrase, seen, None)]
+    if person.name is None or introduces:
+        candidates = [phrase for phrase in candidates if (NAME in phrase) == (person.name is not None)]
+    unfit = _THEY_WORDS if introduces or person.kind not in ("person", "baby") else frozenset()
+    return [phrase for phrase in candidates if phrase not in unfit and not (introduces and phrase in HE_AND_SHE_WORDS)]
+
+
+def _suits(phrase: str, place: Place) -> bool:
+    if place.is_owned:
+        return phrase.split()[0] not in _NEVER_OWNED
+    if place.in_sentence:  # a second noun would read as a second person
+        return phrase.lower() in _PRONOUN_WORDS and not (place.in_clause and phrase in ("him", "them", "me", "us"))
+    return True
 
 
 def _fits(phrase: str, people: Sequence[Member], count: int | None) -> bool:
@@ -109,7 +143,7 @@ def _fits(phrase: str, people: Sequence[Member], count: int | None) -> bool:
     return not (
         (words & FEMALE_WORDS and not kinds.issubset(FEMALE_KINDS))
         or (words & MALE_WORDS and not kinds.issubset(MALE_KINDS))
-        or (count and words & _CHILD_WORDS and not kinds.intersection(CHILD_KINDS))
+        or (count and words & _CHILD_WORDS and not kinds.issubset(CHILD_KINDS))
         or (count and words & _ADULT_WORDS and kinds.intersection(CHILD_KINDS))
         or (count and any(_COUNTS.get(word, count) != count for word in words))
     )

@@ -1,5 +1,6 @@
 """The dataset as a Hub folder: Parquet files and a card."""
 
+import hashlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -45,7 +46,14 @@ def export_dataset(splits: Mapping[str, Rows], path: str | Path, with_pixels: bo
             write_parquet(
                 folder, split_name(split), examples(split_name(split), rows), FEATURES if with_pixels else ANNOTATIONS
             )
-        write_card("dataset", folder, report=report, with_pixels=with_pixels, version=VERSION)
+        write_card(
+            "dataset",
+            folder,
+            configs=configs_header(folder, splits),
+            report=report,
+            with_pixels=with_pixels,
+            version=VERSION,
+        )
 
 
 def write_parquet(folder: Path, split: str, examples: Iterable[Mapping[str, Any]], features: datasets.Features) -> None:
@@ -58,6 +66,15 @@ def write_parquet(folder: Path, split: str, examples: Iterable[Mapping[str, Any]
             for _, example in group:
                 writer.write(features.encode_example(example))
             writer.finalize()
+
+
+def configs_header(folder: Path, splits: Iterable[str]) -> str:
+    """The card's list of files, with a digest: `datasets` caches a local folder by its name and this list alone."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("data/*.parquet")):
+        digest.update(path.read_bytes())
+    files = "".join(f'\n  - split: "{name}"\n    path: "data/{name}-*"' for name in map(split_name, splits))
+    return f"configs:\n- config_name: default\n  description: content {digest.hexdigest()[:16]}\n  data_files:{files}"
 
 
 def _public(url: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import Features, Image, List, Value
 
-from vist_plus_plus.exports.hub import write_parquet
+from vist_plus_plus.exports.hub import configs_header, write_parquet
 from vist_plus_plus.files import new_folder
 from vist_plus_plus.instruction import story_request
 from vist_plus_plus.progress import progress
@@ -26,10 +26,7 @@ def export_trl(splits: Mapping[str, Rows], path: str | Path) -> None:
     with new_folder(path) as folder:
         for split, rows in splits.items():
             write_parquet(folder, split_name(split), _examples(rows), _FEATURES)
-        configs = "".join(f'  - split: "{name}"\n    path: "data/{name}-*"\n' for name in map(split_name, splits))
-        (folder / "README.md").write_text(
-            f"---\nconfigs:\n- config_name: default\n  data_files:\n{configs}---\n", "utf-8"
-        )
+        (folder / "README.md").write_text(f"---\n{configs_header(folder, splits)}\n---\n", "utf-8")
 
 
 def _examples(rows: Rows) -> Iterator[dict[str, Any]]:

@@ -133,6 +133,10 @@ def _textual_chains(record: Record) -> Chains:
     chains: Chains = {}
     for sentence, (text, found) in enumerate(zip(record.sentences, record.mentions(), strict=True)):
         for start, end, ids in found:
-            head = _HEAD.match(text[start:end])
-            chains[sentence, start + (head.start(1) if head else 0)] = frozenset(ids)
+            chains[sentence, head_offset(text, start, end)] = frozenset(ids)
     return chains
+
+
+def head_offset(text: str, start: int, end: int) -> int:
+    head = _HEAD.match(text[start:end])
+    return start + (head.start(1) if head else 0)

@@ -20,11 +20,11 @@ def bleu(predictions: Sequence[Any], references: Sequence[Any], normalize: bool 
     closest = [
         min(map(len, own), key=lambda n: (abs(n - len(story)), n)) for story, own in zip(ours, theirs, strict=True)
     ]
-    columns = [lengths, closest, *((lengths - order).clip(0) for order in range(ORDERS))]
+    columns: list[Any] = [lengths, closest, *((lengths - order).clip(0) for order in range(ORDERS))]
     for predicted, wanted, place in corpus.counts():
-        most = np.zeros(len(predicted.count) + 1, int)
-        np.maximum.at(most, place, wanted.count)
-        columns.append(np.bincount(predicted.text, np.minimum(predicted.count, most[:-1]), corpus.size))
+        most = np.zeros(len(predicted.times) + 1, int)
+        np.maximum.at(most, place, wanted.times)
+        columns.append(np.bincount(predicted.text, np.minimum(predicted.times, most[:-1]), corpus.size))
     return Score("bleu", np.transpose(columns), _aggregate, {"order": ORDERS, "form": form_name(normalize)})
 
 

@@ -22,7 +22,7 @@ def cider(predictions: Sequence[Any], references: Sequence[Any], normalize: bool
         pairs = np.sort(owner[wanted.text] * grams + wanted.gram)
         frequency = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % grams, minlength=grams)
         rarity = np.log(corpus.size) - np.log(frequency.clip(1))
-        ours, theirs = predicted.count * rarity[predicted.gram], wanted.count * rarity[wanted.gram]
+        ours, theirs = predicted.times * rarity[predicted.gram], wanted.times * rarity[wanted.gram]
         norms = np.sqrt(np.bincount(predicted.text, ours**2, texts) + np.bincount(wanted.text, theirs**2, texts))
         shared = np.bincount(wanted.text, np.minimum(np.r_[ours, 0][place], theirs) * theirs, texts)
         likeness += ratio(shared, norms * norms[owner])

@@ -73,8 +73,8 @@ def multimodal_coref(predictions: Sequence[Any], references: Sequence[Any]) -> S
 
 
 def gold_identities(record: Record, gold: Record) -> dict[tuple[int, int], tuple[int, int]]:
-    """For each appearance that overlaps a gold one, that one. Both are (character's id, place among its appearances)."""
-    identities = {}
+    """For each appearance that overlaps a gold one, that one, both as (id, place among its appearances)."""
+    identities: dict[tuple[int, int], tuple[int, int]] = {}
     for photo in {photo for character in gold.cast for photo in character.photos}:
         ours, theirs = (
             {(c.id, place): a.box for c in one.cast for place, a in enumerate(c.appearances) if a.photo == photo}

@@ -14,7 +14,7 @@ class Counts(NamedTuple):
 
     text: np.ndarray
     gram: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
 
 
 class Corpus:

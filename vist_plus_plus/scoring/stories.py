@@ -15,7 +15,7 @@ Converted = TypeVar("Converted")
 
 _SPELLINGS = str.maketrans({"’": "'", "‘": "'", "`": "'", "“": '"', "”": '"', "…": "..."})
 _BRACKET_WORDS = {"-lrb-": "(", "-rrb-": ")"}
-# Clitics first join their word, so that `ca n't`, `can ' t` and `can't` are one thing; they are then split as VIST does.
+# Clitics first join their word, so that `ca n't`, `can ' t` and `can't` are one thing, and are then split off.
 _LOOSE_CLITIC = re.compile(r" ?n ?' ?t\b| ?' ?(?:s|m|re|ve|ll|d)\b")
 _TOKEN = re.compile(r"\[[a-z]+\d?\]|n't\b|'(?:s|m|re|ve|ll|d)\b|\w+?(?=n't\b)|\w+|\S")
 _LOOSE_PLACEHOLDER = re.compile(r"\[ ([a-z]+\d?) \]")

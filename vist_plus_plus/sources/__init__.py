@@ -13,7 +13,7 @@ from vist_plus_plus.visual.photos import PhotoError
 
 
 def read_source(source: str | Path, images: str | Path | None = None) -> list[Record]:
-    """The records in a file or folder, with absolute paths. `images` holds the photos; by default the source's folder."""
+    """The records in a file or folder, with absolute paths. The photos are in `images`, or beside the source."""
     path = Path(source)
     if images is not None and not Path(images).is_dir():
         raise VistppError(f"{images}: no such folder")

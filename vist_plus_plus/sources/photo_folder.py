@@ -24,7 +24,7 @@ class PhotoFolder:
         self.root, self.is_named = Path(root).absolute(), is_named  # by the user, rather than assumed
 
     def by_path(self, path: str) -> str:
-        """A relative path starts here, and may be written with Windows' separators. An address stands for its download."""
+        """A relative path starts here, and may have Windows' separators. An address stands for its download."""
         if is_url(path):
             return self.by_id(hashlib.sha256(path.encode()).hexdigest()[:20], path)
         as_given = os.path.join(self.root, os.path.expanduser(path))

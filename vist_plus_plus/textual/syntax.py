@@ -29,7 +29,8 @@ def candidate_spans(doc: Any) -> list[tuple[int, int]]:
             spans.append((start, chunk.end))
     taken = {index for start, end in spans for index in range(start, end)}
     spans += [(t.i, t.i + 1) for t in doc if t.i not in taken and t.tag_ in ("PRP", "PRP$", "NNP")]
-    text, offsets = doc.text, []
+    text = doc.text
+    offsets: list[tuple[int, int]] = []
     for start, end in sorted(span for span in spans if span[0] < span[1]):
         first, last = doc[start:end].start_char, doc[start:end].end_char
         # spaCy cuts VIST's `[male]` at its brackets.

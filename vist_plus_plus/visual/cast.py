@@ -15,7 +15,7 @@ from vist_plus_plus.runtime import best_device
 from vist_plus_plus.visual.boxes import as_boxes
 from vist_plus_plus.visual.detect import Detector, choose_people
 from vist_plus_plus.visual.figures import Chains, Figure, Findings
-from vist_plus_plus.visual.kinds import kind_of
+from vist_plus_plus.visual.kinds import LIMB, kind_of
 from vist_plus_plus.visual.link import cluster_album, match_incrementally
 from vist_plus_plus.visual.masks import encode_mask
 from vist_plus_plus.visual.matchers import Matcher, People, UnusableAnswer, load_matcher, photos_of
@@ -109,6 +109,8 @@ class CastFinder:
                 for position, (box, mask) in enumerate(zip(boxes[index], own, strict=True)):
                     features, kinds = next(described)
                     score = scores[index][position] if index in scores else None
+                    if score is not None and kinds.get(LIMB, 0) > self.recipe.max_limb:
+                        continue
                     figures[index].append(Figure(box=box, score=score, mask=mask, kinds=kinds, features=features))
         return [
             Findings(size=photo.size, figures=figures[index], problem=photo.problem, is_plain=photo.is_plain)
@@ -126,7 +128,7 @@ def has_cast(record: Record) -> bool:
 def boxes_to_describe(record: Record) -> list[Sequence[Box] | None]:
     """For each photo, the given boxes that still lack something, or None to detect."""
     if not has_cast(record):
-        return list(record.boxes or [None] * len(record.photos))
+        return list(record.boxes) if record.boxes else [None] * len(record.photos)
     boxes: list[list[Box]] = [[] for _ in record.photos]
     for character in record.cast:
         for appearance in character.appearances:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 FEMALE_KINDS = ("woman", "girl", "older woman")
 MALE_KINDS = ("man", "boy", "older man")
 CHILD_KINDS = ("boy", "girl", "baby")
+LIMB = "limb"  # a hand or a leg, which detectors take for a person
 _SURE = 0.7
 
 

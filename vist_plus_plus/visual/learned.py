@@ -13,6 +13,7 @@ from scipy.special import expit, softmax
 
 from vist_plus_plus.linear import best_other, logits
 from vist_plus_plus.shipped import WEIGHTS
+from vist_plus_plus.visual.kinds import LIMB
 
 _SHARPNESS = 100  # about SigLIP's own logit scale
 _USUAL_LIKENESS = 0.1
@@ -21,26 +22,29 @@ _MOST_FIGURES = 20  # albums larger than any that was fitted on count as this la
 
 
 def shipped_linker() -> dict[str, Any]:
-    return json.loads((WEIGHTS / "linker/linker.json").read_text("utf-8"))  # type: ignore[no-any-return]
+    return json.loads((WEIGHTS / "linker/linker.json").read_text("utf-8"))
 
 
 class Linker:
-    """`settings` holds the vectors' `mean` and `spread`, text vectors by group in `words`, `kinds`, and `weights`."""
+    """`settings` is the content of a linker.json: see its card."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.mean, self.spread = np.array(settings["mean"]), np.array(settings["spread"])
         self.words = {group: np.array(vectors) for group, vectors in settings["words"].items()}
-        self.kind_names, self.weights = settings["kinds"], settings["weights"]
+        self.kind_names, self.limbs, self.weights = settings["kinds"], np.array(settings["limbs"]), settings["weights"]
         _, strengths, directions = np.linalg.svd(
             np.concatenate([v - v.mean(0) for v in self.words.values()]), full_matrices=False
         )
         self.directions = directions.T * np.sqrt(strengths)  # [width, words]
 
     def kinds(self, vector: np.ndarray) -> dict[str, float]:
-        return dict(zip(self.kind_names, self._shares(vector, "kind").round(3).tolist(), strict=True))
+        """How likely each kind is, and how likely it is that this is only a `LIMB`."""
+        whole = softmax(_SHARPNESS * np.r_[self.words["kind"], self.limbs] @ vector)[: len(self.kind_names)].sum()
+        shares = np.r_[self._shares(vector, "kind"), 1 - whole]
+        return dict(zip([*self.kind_names, LIMB], shares.round(3).tolist(), strict=True))
 
     def probabilities(self, vectors: np.ndarray, photo_of: np.ndarray) -> np.ndarray:
-        return expit(logits(self.features(vectors, photo_of), self.weights))  # type: ignore[no-any-return]
+        return expit(logits(self.features(vectors, photo_of), self.weights))
 
     def features(self, vectors: np.ndarray, photo_of: np.ndarray) -> dict[str, np.ndarray]:
         """Each [figures, figures]."""
@@ -59,12 +63,12 @@ class Linker:
         }
 
     def _shares(self, vectors: np.ndarray, group: str) -> np.ndarray:
-        return softmax(_SHARPNESS * vectors @ self.words[group].T, -1)  # type: ignore[no-any-return]
+        return softmax(_SHARPNESS * vectors @ self.words[group].T, -1)
 
 
 def _cosines(vectors: np.ndarray) -> np.ndarray:
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-    return unit @ unit.T  # type: ignore[no-any-return]
+    return unit @ unit.T
 
 
 def _best_rival(likeness: np.ndarray, photo_of: np.ndarray) -> np.ndarray:

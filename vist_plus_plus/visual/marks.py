@@ -16,7 +16,7 @@ _OUTLINE_WIDTH = 0.008
 
 
 def draw_marks(photo: Photo, index: int, cast: Sequence[Character], size: tuple[int, int] | None = None) -> Image.Image:
-    """Photo number `index` with its marks. It is brought to `size` first, so that they stay sharp at a model's input."""
+    """Photo number `index` with its marks, drawn after scaling to `size` so that they stay sharp."""
     size = size or photo.image.size
     pixels, labels = np.array(photo.image.resize(size, Image.Resampling.BICUBIC)), []
     for character in cast:

@@ -70,7 +70,7 @@ class CosineMatcher:
         return {}
 
     def similarity(self, album: Sequence[Findings]) -> np.ndarray:
-        return vectors_of(album) @ vectors_of(album).T  # type: ignore[no-any-return]
+        return vectors_of(album) @ vectors_of(album).T
 
 
 class LearnedMatcher(CosineMatcher):
@@ -110,7 +110,10 @@ class AskingMatcher:
     def similarity(self, album: Sequence[Findings]) -> np.ndarray:
         crops, photo_of = [figure.features for found in album for figure in found.figures], photos_of(album)
         pairs = [(a, b) for a, b in itertools.combinations(range(len(crops)), 2) if photo_of[a] != photo_of[b]]
-        panels = (Image.fromarray(np.hstack([load_photo(crops[figure]).image for figure in pair])) for pair in pairs)
+        panels = (
+            Image.fromarray(np.hstack([np.asarray(load_photo(crops[figure]).image) for figure in pair]))
+            for pair in pairs
+        )
         similarity = np.zeros((len(crops), len(crops)))
         for (a, b), reply in zip(
             pairs, self.chat.ask((Question(SAME_PERSON, [panel]) for panel in panels), 3), strict=True

@@ -94,8 +94,8 @@ def _decode(data: bytes, longest: int | None, problem: str | None = None) -> Pho
             raise
         if image.format in ("JPEG", "MPO") and not problem:
             return _decode(data + _JPEG_END, longest, TRUNCATED)
-        image.tile, problem = [], TRUNCATED
-        image = image.copy()
+        image.tile = []
+        return _upright(image, size, longest, TRUNCATED)
     return _upright(image, size, longest, problem)
 
 
