@@ -19,7 +19,7 @@ _CAPTION_TOKENS = 26
 
 def load_captioner(name: str = CAPTIONER) -> Chat:
     """A reply that opens "The image depicts" or "In the foreground" goes on for paragraphs before it says much."""
-    return LocalChat(name, never_first=("The", "This", "In"), one_sentence=True)
+    return LocalChat(name, never_first=("The", "This", "In", "Image", "**", "#", "###"), one_sentence=True)
 
 
 def caption_album(captioner: Chat, album: Album) -> list[str]:

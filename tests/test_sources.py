@@ -14,6 +14,8 @@ SAVED_AS = {
     "utf-16 tabs": "story_id\tphoto\tsentence\n7\ta.jpg\tZoë came, at last.\n7\tb.jpg\t=SUM(1)\n".encode("utf-16"),
     "title, semicolons": "Trip;;\n\nStory ID;Photo;SENTENCE\n7;a.jpg;Zoë came, at last.\n;;\n7;b.jpg;=SUM(1)".encode(),
     "wide": 'story_id,photo1,text1,photo2,text2,photo3,text3\n7,a.jpg,"Zoë came, at last.",b.jpg,=SUM(1),,\n'.encode(),
+    "shuffled": 'story_id,order,photo,sentence\n7,10,b.jpg,=SUM(1)\n7,2,a.jpg,"Zoë came, at last."\n'.encode(),
+    "one text": 'story_id,photo1,photo2,story\n7,a.jpg,b.jpg,"Zoë came, at last. =SUM(1)"\n'.encode(),
     "jsonl": f"\n{LINE}\r\n\n".encode("utf-8-sig"),
     "indented list": json.dumps([json.loads(LINE) | {"story_id": 7, "markup": None}], indent=2).encode(),
 }

@@ -23,6 +23,7 @@ from vist_plus_plus.errors import VistppError
 from vist_plus_plus.markup import Mention, parse, write
 
 MAX_PHOTOS = 200
+MAX_PIXELS = 178_956_970  # Pillow's own
 MAX_FIGURES = 3000
 MAX_STORY_LENGTH = 200_000
 KINDS = ("man", "woman", "boy", "girl", "older man", "older woman", "baby", "person")
@@ -54,6 +55,13 @@ class Mask(_Part):
 
     size: tuple[PositiveInt, PositiveInt]
     counts: str
+
+    @field_validator("size")
+    @classmethod
+    def _no_larger_than_a_photo(cls, size: tuple[int, int]) -> tuple[int, int]:
+        if size[0] * size[1] > MAX_PIXELS:
+            raise ValueError(f"larger than the limit of {MAX_PIXELS:,} pixels")
+        return size
 
 
 class Appearance(_Part):

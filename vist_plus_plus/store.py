@@ -66,7 +66,7 @@ class Store:
             if key not in self:
                 with open(path, "rb") as file:
                     self[key] = hashlib.file_digest(file, "sha256").digest()
-        except OSError:
+        except (OSError, ValueError):
             return None
         return self[key].hex()
 

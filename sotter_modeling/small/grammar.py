@@ -19,7 +19,7 @@ TOKENS_A_PART = 48
 # Added to logits. Alone, the writer now and then mentions someone whom the photo does not show, and tells every album
 # in the same few turns of phrase: a word that ends one loses more the more often the training stories had it.
 ABSENT_PENALTY = -4.0
-STOCK_PENALTY = -0.6
+STOCK_PENALTY = -0.85
 
 _PROSE = re.compile(r" ?[a-z0-9]*[.,;:!?'\"-]*|'[a-z]+|-[a-z]+")
 _ONLY_IN_MENTIONS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS
@@ -182,12 +182,12 @@ class Grammar:
             letter: 0.0 if member.id in shown or not shown else ABSENT_PENALTY
             for letter, member in self.members.items()
         }
-        owner = _owner(state)  # nobody is their own sister
-        return {
-            letter: penalty
-            for letter, penalty in (penalties | dict.fromkeys(unseen, 0.0)).items()
-            if letter > state.letters[-1:] and state.letters + letter != owner
-        }
+        # "Her sister" is someone whom the sentence has not mentioned yet.
+        taken = "".join(said.letters for said in _mentions_since(_SENTENCE_ENDS, state)) if _is_owned(state) else ""
+        penalties |= dict.fromkeys(unseen, 0.0)
+        allowed = {letter: penalty for letter, penalty in penalties.items() if letter > state.letters[-1:]}
+        fresh = {letter: penalty for letter, penalty in allowed.items() if letter not in taken}
+        return fresh if fresh or state.letters else allowed
 
     def _begin_part(self, state: State) -> State:
         """Force the part's header and, on their last photo, the names that have not been used yet."""
@@ -210,28 +210,31 @@ def _last_words(state: State) -> tuple[str, ...]:
     return tuple(text.rpartition("\n")[2].lower().split()[-2:])
 
 
-def _owner(state: State) -> str | None:
-    """The letters of the possessor, if one stands right before the open mention."""
+def _is_owned(state: State) -> bool:
+    """Whether a possessor stands right before the open mention."""
     before, last = ("", "", *state.written)[-2:]
-    if isinstance(last, Said) and last.words.lower() in POSSESSIVES:
-        return last.letters
-    return before.letters if last == "'s" and isinstance(before, Said) else None
+    return last.words.lower() in POSSESSIVES if isinstance(last, Said) else last == "'s" and isinstance(before, Said)
+
+
+def _mentions_since(ends: set[str], state: State) -> list[Said]:
+    """The latest first."""
+    pieces = itertools.takewhile(
+        lambda piece: isinstance(piece, Said) or piece.strip() not in ends, reversed(state.written)
+    )
+    return [piece for piece in pieces if isinstance(piece, Said)]
 
 
 def _place_of(letters: str, state: State) -> Place:
-    def back_to(ends: set[str]) -> list[str | Said]:
-        return list(
-            itertools.takewhile(lambda p: isinstance(p, Said) or p.strip() not in ends, reversed(state.written))
-        )
-
-    sentence, clause = back_to(_SENTENCE_ENDS), back_to(_CLAUSE_ENDS)
-    subjects = [piece.letters for piece in clause if isinstance(piece, Said) and piece.words.lower() not in POSSESSIVES]
+    subjects = [said.letters for said in _mentions_since(_CLAUSE_ENDS, state) if said.words.lower() not in POSSESSIVES]
+    earlier = {said.words.lower() for said in _mentions_since(set(), state) if said.letters == letters}
+    last = state.written[-1] if state.written else ""
     return Place(
-        introduces=letters not in _mentioned_alone(state),
-        is_owned=_owner(state) is not None,
+        introduces=not earlier,
+        is_owned=_is_owned(state),
         in_clause=subjects[-1:] == [letters],
-        in_sentence=any(isinstance(piece, Said) and piece.letters == letters for piece in sentence),
-        opens_sentence=not sentence,
+        in_sentence=any(set(letters) <= set(said.letters) for said in _mentions_since(_SENTENCE_ENDS, state)),
+        opens_sentence=isinstance(last, str) and last.strip() in _SENTENCE_ENDS,
+        narrator=next((words for words in (I_WORDS, WE_WORDS) if earlier & words), frozenset()) if earlier else None,
     )
 
 

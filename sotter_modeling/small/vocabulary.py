@@ -32,7 +32,8 @@ _ADULT_WORDS = frozenset("""men women ladies parents adults grandparents newlywe
 POSSESSIVES = frozenset(("my", "our", "his", "her", "their"))
 _THEY_WORDS = frozenset(("they", "them", "their", "themselves"))
 _PRONOUN_WORDS = HE_AND_SHE_WORDS | I_WORDS | WE_WORDS | _THEY_WORDS
-_NEVER_OWNED = _PRONOUN_WORDS | {"I", "a", "an", "the", "some"}
+_INDEFINITE = frozenset(("a", "an", "another", "one", "some", "someone"))
+_NEVER_OWNED = _PRONOUN_WORDS | _INDEFINITE | {"the", "its"}
 _COUNTS = {
     "two": 2,
     "both": 2,
@@ -101,6 +102,7 @@ class Place(NamedTuple):
     in_clause: bool = False  # its clause has mentioned the same people already
     in_sentence: bool = False  # or its sentence has
     opens_sentence: bool = False
+    narrator: frozenset[str] | None = None  # for people who are "I" or "we", those words; for others met before, none
 
 
 def phrases_for(people: Sequence[Member | None], phrases: Mapping[str, Sequence[str]], place: Place) -> list[str]:
@@ -125,16 +127,30 @@ def _phrases_for_one(person: Member, phrases: Mapping[str, Sequence[str]], intro
         kind = _ALSO_CALLED_LIKE.get(kind)
     if person.name is None or introduces:
         candidates = [phrase for phrase in candidates if (NAME in phrase) == (person.name is not None)]
-    unfit = _THEY_WORDS if introduces or person.kind not in ("person", "baby") else frozenset()
-    return [phrase for phrase in candidates if phrase not in unfit and not (introduces and phrase in HE_AND_SHE_WORDS)]
+    # The training stories now and then give a whole group the id of one person.
+    unfit = set(phrases[SEVERAL]) | {
+        phrase for phrase in candidates if re.search(r"^its |[^is]s$|^a (group|crowd)", phrase)
+    }
+    if person.kind in ("person", "baby") and not introduces:
+        unfit -= _THEY_WORDS
+    return [
+        phrase
+        for phrase in candidates
+        if (NAME in phrase or phrase not in unfit) and not (introduces and phrase in HE_AND_SHE_WORDS)
+    ]
 
 
 def _suits(phrase: str, place: Place) -> bool:
+    words = phrase.lower().split()
+    if place.narrator is not None and (
+        words[0] not in place.narrator if place.narrator else words[0] in I_WORDS | WE_WORDS
+    ):
+        return False
     if place.is_owned:
-        return phrase.split()[0] not in _NEVER_OWNED
+        return words[0] not in _NEVER_OWNED
     if place.in_sentence:  # a second noun would read as a second person
-        return phrase.lower() in _PRONOUN_WORDS and not (place.in_clause and phrase in ("him", "them", "me", "us"))
-    return True
+        return words[0] in _PRONOUN_WORDS and not (place.in_clause and phrase in ("him", "them", "me", "us"))
+    return place.narrator is None or words[0] not in _INDEFINITE
 
 
 def _fits(phrase: str, people: Sequence[Member], count: int | None) -> bool:

@@ -20,6 +20,7 @@ _FIELDS = {
     "markup": "markup",
 }
 _COLUMN = re.compile(f"(?:{'|'.join(f'(?P<{field}>{names})' for field, names in _FIELDS.items())})_?(?P<number>[0-9]*)")
+_ORDER = ("order", "position", "photo_order", "worker_arranged_photo_order")
 _ONCE_A_STORY = ("story_id", "album_id", "split")
 
 
@@ -28,23 +29,42 @@ def read(text: str, path: Path, photos: PhotoFolder) -> Iterator[Record]:
     for where, row in table_rows(text, path, _is_header, "the columns story_id, photo and sentence"):
         if vwp.is_header(set(row)):
             yield records.read(vwp.fields_of(row), where, photos)
-        elif any(found["number"] for found in map(_COLUMN.fullmatch, row) if found):
-            yield records.read(_fields_of([row], where), where, photos)
-        elif not (key := row.get("story_id", row.get("album_id", "the only story"))):
+        elif ("story" in row and not _has_text(row)) or any(
+            found["number"] for found in map(_COLUMN.fullmatch, row) if found
+        ):
+            yield records.read(
+                _fields_of([row], where) | ({} if _has_text(row) else {"story": row.get("story")}), where, photos
+            )
+        elif not (
+            key := next((row[name] for name in ("story_id", "story", "album_id") if name in row), "the only story")
+        ):
             raise VistppError(f"{where}: the row does not say which story it belongs to")
         else:
             stories[key].append((where, row))
     for rows in stories.values():
+        rows.sort(key=lambda located: _order_of(*located))
         yield records.read(_fields_of([row for _, row in rows], rows[0][0]), rows[0][0], photos)
 
 
 def _is_header(columns: set[str]) -> bool:
-    known = sum(bool(_COLUMN.fullmatch(name)) for name in columns)
+    known = sum(name == "story" or bool(_COLUMN.fullmatch(name)) for name in columns)
     return (
         vwp.is_header(columns)
         or known > 1
         or (known == 1 and (len(columns - {""}) == 1 or not columns.isdisjoint(_ONCE_A_STORY)))
     )
+
+
+def _has_text(row: dict[str, str]) -> bool:
+    return any(found["sentences"] or found["markup"] for found in map(_COLUMN.fullmatch, row) if found)
+
+
+def _order_of(where: str, row: dict[str, str]) -> float:
+    cell = next((row[name] for name in _ORDER if name in row), "0")
+    try:
+        return float(cell)
+    except ValueError:
+        raise VistppError(f"{where}: the order {cell!r} is not a number") from None
 
 
 def _fields_of(rows: list[dict[str, str]], where: str) -> dict[str, Any]:

@@ -5,8 +5,7 @@ import io
 import math
 import os
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -63,7 +62,8 @@ def load_photo(source: PhotoSource, longest: int | None = WORKING_SIZE) -> Photo
         raise PhotoError(type(source).__name__, "a photo must be a path, a PIL image or a NumPy array")
     name = "a stored photo" if isinstance(source, bytes) else source
     try:
-        return _decode(source if isinstance(source, bytes) else Path(source).read_bytes(), longest)
+        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+            return _decode(file, longest)
     except FileNotFoundError:
         raise PhotoError(name, "no such file") from None
     except UnidentifiedImageError:
@@ -79,8 +79,8 @@ def _decode_opened(image: Image.Image, longest: int | None) -> Photo:
     return _upright(image, image.size, longest)
 
 
-def _decode(data: bytes, longest: int | None, problem: str | None = None) -> Photo:
-    image = Image.open(io.BytesIO(data))
+def _decode(file: BinaryIO, longest: int | None, problem: str | None = None) -> Photo:
+    image = Image.open(file)
     size = image.size
     if longest:
         # JPEG decodes at 1/2, 1/4 or 1/8 for far less work, which is worth coming out a little under `longest`.
@@ -93,7 +93,8 @@ def _decode(data: bytes, longest: int | None, problem: str | None = None) -> Pho
         if "truncated" not in str(error).lower():
             raise
         if image.format in ("JPEG", "MPO") and not problem:
-            return _decode(data + _JPEG_END, longest, TRUNCATED)
+            file.seek(0)
+            return _decode(io.BytesIO(file.read() + _JPEG_END), longest, TRUNCATED)
         image.tile = []
         return _upright(image, size, longest, TRUNCATED)
     return _upright(image, size, longest, problem)
