@@ -13,7 +13,7 @@ from transformers.generation import GenerateDecoderOnlyOutput
 
 from sotter_modeling.configuration_sotter_small import SotterSmallConfig
 from sotter_modeling.small.grammar import Grammar
-from sotter_modeling.small.script import Constraints, Script, TranscribingStreamer, Transcript, Variety
+from sotter_modeling.small.script import Constraints, Script, TranscribingStreamer, Variety
 
 _TOKENS_A_CHAPTER = 1024  # more than the grammar allows
 _CHAPTERS_AT_ONCE = 64
@@ -46,7 +46,7 @@ class SotterSmallModel(LlamaForCausalLM):
         )
         options.pop("max_length", None)
         stories = [
-            [Transcript(script, max_tokens) for _ in range(settings.num_return_sequences or 1)] for script in scripts
+            [script.transcript(max_tokens) for _ in range(settings.num_return_sequences or 1)] for script in scripts
         ]
         if streamer is not None:
             if len(stories) * len(stories[0]) > 1:

@@ -32,7 +32,7 @@ _SAMPLING = {"do_sample": True, "temperature": 0.7, "min_p": 0.15}
 _LINE_LABEL = re.compile(
     r"^[ \t]*(?:[-*]|\**(?:photo|image) \d+\**:\**|\d{1,3}[.):])[ \t]+", re.IGNORECASE | re.MULTILINE
 )
-_LOOSE_MARKUP = re.compile(r"\[([^\[\]]*)\] ?\(#[^)\n]*\)?|\]? ?\(#[^)\n]*\)?")
+_LOOSE_MARKUP = re.compile(r"(?:\[([^\[\]]*))?\]? ?\(#(?:[\d, #]*\d)?\)?")
 
 
 def tell(photos: Sequence[str | Path], names: Names | None = None, model: str | Path = SMALL, **options: Any) -> Record:

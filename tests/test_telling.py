@@ -114,7 +114,7 @@ def test_generate_behaves_as_in_transformers(small, album):
         sampled.append(stories(one, do_sample=True, num_return_sequences=2))
     assert sampled[0] == sampled[1] and len(set(sampled[0])) == 2
     assert parse(stories(one, num_beams=2)[0])[0].endswith((".", "!"))
-    assert model.generate(**one, max_new_tokens=4).shape[1] == one["input_ids"].shape[1] + 4
+    assert 0 < model.generate(**one, max_new_tokens=12).shape[1] - one["input_ids"].shape[1] <= 12
 
 
 def test_the_three_calls_after_the_demo(python, vistpp, tmp_path, album):

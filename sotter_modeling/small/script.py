@@ -25,6 +25,10 @@ class Script:
         self.grammars = [Grammar(chapter, lexicon) for chapter in chapters]
         self.last_id, self.notation = last_id, lexicon.notation
 
+    def transcript(self, max_tokens: int | None) -> "Transcript":
+        """Made here, because an exported model and its processor each load their own copy of these classes."""
+        return Transcript(self, max_tokens)
+
     def faithfulness(self, story: str) -> float:
         """For choosing among samples: how many of a part's longer words its photo's caption has, on average."""
         captions = [scene.caption for grammar in self.grammars for scene in grammar.scenes]

@@ -100,5 +100,6 @@ class CheckpointSam:
         masks = []
         for image, found in zip(images, boxes, strict=True):
             self.predictor.set_image(np.asarray(image))
-            masks.append([self.predictor.predict(box=box, multimask_output=False)[0][0] for box in found])
+            candidates = (self.predictor.predict(box=box) for box in found)
+            masks.append([own[ratings.argmax()] for own, ratings, _ in candidates])
         return masks
