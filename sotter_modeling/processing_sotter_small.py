@@ -6,7 +6,7 @@ from typing import Any
 
 from sotter_modeling.processing_album import Album, AlbumProcessor
 from sotter_modeling.small.chapters import Chapter, chapters_of
-from sotter_modeling.small.grammar import Lexicon
+from sotter_modeling.small.lexicon import Lexicon
 from sotter_modeling.small.notation import END_OF_PROMPT, Notation
 from sotter_modeling.small.script import Script
 from vist_plus_plus.chat import Chat, Question

@@ -1,6 +1,5 @@
 """Photos in, a record with a grounded story out, from any storyteller."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
@@ -13,13 +12,15 @@ from transformers import BatchFeature
 from sotter_modeling.checkpoints import SMALL, load_checkpoint
 from sotter_modeling.modeling_sotter_small import SotterSmallModel
 from sotter_modeling.processing_album import Album, Names, open_album
+from sotter_modeling.processing_sotter_small import CAPTIONER
+from sotter_modeling.replies import record_of_reply
 from sotter_modeling.small.loading import SHIPPED_WRITER
 from vist_plus_plus.annotate import Annotator
-from vist_plus_plus.chat import Question, load_chat
+from vist_plus_plus.chat import Chat, Question, load_chat
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.fingerprints import model_fingerprint, visual_fingerprint
 from vist_plus_plus.instruction import story_request
-from vist_plus_plus.markup import MarkupError, Mention, parse
+from vist_plus_plus.markup import parse
 from vist_plus_plus.parts import cut_into_parts
 from vist_plus_plus.recipes import Recipe, get_recipe
 from vist_plus_plus.record import Record, RecordLike, as_record
@@ -29,10 +30,6 @@ from vist_plus_plus.store import Store, key_of
 
 _TOKENS_A_PHOTO = 60
 _SAMPLING = {"do_sample": True, "temperature": 0.7, "min_p": 0.15}
-_LINE_LABEL = re.compile(
-    r"^[ \t]*(?:[-*]|\**(?:photo|image) \d+\**:\**|\d{1,3}[.):])[ \t]+", re.IGNORECASE | re.MULTILINE
-)
-_LOOSE_MARKUP = re.compile(r"(?:\[([^\[\]]*))?\]? ?\(#(?:[\d, #]*\d)?\)?")
 
 
 def tell(photos: Sequence[str | Path], names: Names | None = None, model: str | Path = SMALL, **options: Any) -> Record:
@@ -49,6 +46,7 @@ class Storyteller:
     def __init__(self, model: str | Path = SMALL, recipe: str | Recipe = "fast", marks: bool = True) -> None:
         self.name, self.recipe, self.marks = str(model), get_recipe(recipe), marks
         self._stages = Stages(self.recipe)
+        self._annotator = Annotator(self.recipe, self._stages)
 
     @cached_property
     def _ours(self) -> tuple[Any, Any] | None:
@@ -56,7 +54,7 @@ class Storyteller:
         return loaded and (place(loaded[0], self.recipe.precision), loaded[1])
 
     @cached_property
-    def _chat(self) -> Any:
+    def _chat(self) -> Chat:
         return load_chat(self.name)
 
     def tell(
@@ -70,7 +68,7 @@ class Storyteller:
         if self._ours is None:
             if seed is not None or best_of > 1 or options:
                 raise VistppError("chat models are asked greedily: seeds, samples and beams are for our own models")
-            return self._record_of(album.record, self._ask(album))
+            return record_of_reply(album.record, self._ask(album), self._annotator, self.marks)
         model, processor = self._ours
         if best_of > 1 and not isinstance(model, SotterSmallModel):
             raise VistppError(f"only {SMALL} can choose among samples")
@@ -84,28 +82,20 @@ class Storyteller:
         if isinstance(model, SotterSmallModel):
             story = max(stories, key=inputs["scripts"][0].faithfulness)
             return album.record.with_story(*cut_into_parts(*parse(story), len(album.photos)))
-        return self._record_of(album.record, stories[0])
+        return record_of_reply(album.record, stories[0], self._annotator)
 
     def tell_all(
         self, records: Iterable[RecordLike], work: str | Path | None = None, **options: Any
     ) -> Iterator[Record]:
         """A story for each record, in order. Those finished are kept, and found again, in the folder `work`."""
         with closing(Store(Path(work, "stories.sqlite") if work else None)) as store:
-            models = work and (
-                model_fingerprint(SHIPPED_WRITER if self.name == SMALL else self.name, store),
-                visual_fingerprint(self.recipe, store),
-            )
+            used: Any = (SHIPPED_WRITER, CAPTIONER) if self.name == SMALL else (self.name,)
+            models = work and ([model_fingerprint(one, store) for one in used], visual_fingerprint(self.recipe, store))
+            settings = key_of(models, self.recipe.model_dump(), self.marks, options)
             for record in (as_record(record).without_story() for record in records):
                 # Records of one album differ in their ids alone, and share a story.
                 album = record.model_dump(mode="json", include={"photos", "boxes", "characters"})
-                key = key_of(
-                    models,
-                    self.recipe.model_dump(),
-                    self.marks,
-                    options,
-                    album,
-                    list(map(store.file_digest, record.photos)),
-                )
+                key = key_of(settings, album, list(map(store.file_digest, record.photos)))
                 if key not in store:
                     store[key] = self.tell(record, **options).model_dump_json().encode()
                 told = Record.model_validate_json(store[key])
@@ -115,37 +105,5 @@ class Storyteller:
 
     def _ask(self, album: Album) -> str:
         images = album.marked() if self.marks else [photo.image for photo in album.photos]
-        return str(
-            next(
-                self._chat.ask(
-                    [Question(story_request(album.record, self.marks), images)], _TOKENS_A_PHOTO * len(images)
-                )
-            )
-        )
-
-    def _record_of(self, album: Record, reply: str) -> Record:
-        """A valid record of an unconstrained reply. Our annotator supplies markup that is absent or broken."""
-        introduction, _, rest = reply.strip().partition("\n")
-        reply = _LINE_LABEL.sub("", rest if rest and introduction.rstrip().endswith(":") else reply)
-        try:
-            text, mentions = parse(reply)
-        except MarkupError:
-            text, mentions = _LOOSE_MARKUP.sub(r"\1", reply), []
-        if not text.strip():
-            raise VistppError(f"{self.name} wrote no story")
-        sentences, found = cut_into_parts(
-            text.replace("\n", " ") if text.count("\n") < len(album.photos) - 1 else text, mentions, len(album.photos)
-        )
-        sentences = [sentence.replace("\n", " ") for sentence in sentences]
-        if not mentions or not self.marks:
-            return self._annotated(album, sentences)
-        ids = {character.id: character.id for character in album.cast}
-        for unseen in (i for mention in mentions for i in mention.ids if i not in ids):
-            ids[unseen] = max(ids.values(), default=0) + 1
-        return album.with_story(
-            sentences, [[Mention(*m[:2], tuple(ids[i] for i in m.ids)) for m in part] for part in found]
-        )
-
-    def _annotated(self, album: Record, sentences: list[str]) -> Record:
-        (story,) = Annotator(self.recipe, self._stages)([Record(sentences=sentences, characters=album.cast)])
-        return album.model_copy(update={"sentences": sentences, "markup": story.markup, "characters": story.characters})
+        question = Question(story_request(album.record, self.marks), images)
+        return next(self._chat.ask([question], _TOKENS_A_PHOTO * len(images)))

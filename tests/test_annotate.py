@@ -64,6 +64,14 @@ def test_textual_chains(annotator, marked):
     assert next(annotator([{"sentences": as_record({"markup": marked}).sentences}])).markup == marked
 
 
+def test_cpus_without_half_precision_give_the_same_chains(annotated):
+    (record,) = Annotator(get_recipe(precision="int8"))(
+        [{"photos": annotated.photos[:3], "sentences": annotated.sentences[:3]}]
+    )
+    assert record.markup == annotated.markup[:3]
+    assert [(c.kind, c.photos) for c in record.cast] == [(c.kind, c.photos - {4}) for c in annotated.cast]
+
+
 def test_a_long_text_is_resolved_whole(annotator):
     filler = "The road wound on past fields and barns, and the rain kept falling on the hills. " * 25
     (record,) = annotator(

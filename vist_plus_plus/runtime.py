@@ -26,7 +26,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def dtype_for(precision: str = "auto") -> torch.dtype:
-    """`auto` is half precision where the hardware computes in it. `int8` loads as float32, then see `place`."""
+    """`auto` is half precision where the hardware computes in it. `int8` loads as float32, then see `place_encoder`."""
     if precision != "auto":
         return torch.float32 if precision == "int8" else getattr(torch, precision)
     device = best_device()
@@ -36,8 +36,13 @@ def dtype_for(precision: str = "auto") -> torch.dtype:
 
 
 def place(model: Model, precision: str = "auto") -> Model:
-    """Make `model` ready for inference on the best device. On an x86 CPU without half precision, `auto` is int8."""
-    model = model.to(best_device(), dtype_for(precision)).eval()
+    """Make `model` ready for inference on the best device."""
+    return model.to(best_device(), dtype_for(precision)).eval()
+
+
+def place_encoder(model: Model, precision: str = "auto") -> Model:
+    """As `place`, but in int8 on an x86 CPU without half precision. Encoders bear that well; language models do not."""
+    model = place(model, precision)
     is_int8 = precision == "int8" or (precision == "auto" and dtype_for() == torch.float32)
     if not is_int8 or best_device().type != "cpu" or "fbgemm" not in torch.backends.quantized.supported_engines:
         return model

@@ -2,35 +2,24 @@
 
 import itertools
 import math
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
 from sotter_modeling.small.chapters import Chapter
-from sotter_modeling.small.notation import NAME, SEEN_LETTERS, UNSEEN_LETTERS, Member, Notation
-from sotter_modeling.small.vocabulary import POSSESSIVES, Place, phrases_for
-from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
+from sotter_modeling.small.lexicon import END_OF_WORD, Lexicon, Trie
+from sotter_modeling.small.notation import NAME, SEEN_LETTERS, UNSEEN_LETTERS
+from sotter_modeling.small.vocabulary import POSSESSIVES, Place
+from vist_plus_plus.textual.words import I_WORDS, WE_WORDS
 
 TOKENS_A_PART = 48
-# Added to logits. Alone, the writer now and then mentions someone whom the photo does not show, and tells every album
-# in the same few turns of phrase: a word that ends one loses more the more often the training stories had it.
-ABSENT_PENALTY = -4.0
-STOCK_PENALTY = -0.85
-
-_PROSE = re.compile(r" ?[a-z0-9]*[.,;:!?'\"-]*|'[a-z]+|-[a-z]+")
-_ONLY_IN_MENTIONS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS
+ABSENT_PENALTY = -4.0  # on the logit of someone whom the photo does not show
 
 _SENTENCE_ENDS = {"", *".!?", '."'}
 _CLAUSE_ENDS = _SENTENCE_ENDS | set(
     ", ; : and but as so while when that because before after until with behind".split()
 )
-
-Trie = dict[int, "Trie"]  # the token that ends a word or phrase leads to an empty node
-_END_OF_WORD = -1
 
 
 class Said(NamedTuple):
@@ -51,53 +40,6 @@ class State:
     node: Trie | None = None  # inside a phrase or a capitalised word
 
 
-class Lexicon:
-    """The vocabulary as tokens. Building it takes a moment, so one serves all albums."""
-
-    def __init__(self, notation: Notation, vocabulary: Mapping[str, Any]) -> None:
-        self.notation, self.phrases = notation, vocabulary["phrases"]
-        self.end = int(notation.tokenizer.eos_token_id)
-        self.texts = [
-            token.replace("Ġ", " ")
-            for token in notation.tokenizer.convert_ids_to_tokens(list(range(len(notation.tokenizer))))
-        ]
-        prose = [
-            bool(text.strip() and _PROSE.fullmatch(text)) and not (text[0] == " " and text[1:] in _ONLY_IN_MENTIONS)
-            for text in self.texts
-        ]
-        starts_word = torch.tensor([text.startswith(" ") for text in self.texts])
-        joins_word = torch.tensor([text[:1].isalnum() for text in self.texts])
-        self.prose = torch.where(torch.tensor(prose), 0, -math.inf)
-        self.prose_after_word = self.prose.masked_fill(joins_word, -math.inf)
-        self.prose_at_start = self.prose.masked_fill(~starts_word, -math.inf)
-        self.capitalised = self._trie(
-            (word for word in vocabulary["capitalised"] if word.lower() not in _ONLY_IN_MENTIONS), _END_OF_WORD
-        )
-        token_of = {text: token for token, text in enumerate(self.texts)}
-        self.stock: dict[tuple[str, ...], dict[int, float]] = defaultdict(dict)  # by the two words before
-        for trigram, count in vocabulary["stock"].items():
-            *before, word = trigram.split()
-            if f" {word}" in token_of:
-                self.stock[tuple(before)][token_of[f" {word}"]] = STOCK_PENALTY * math.log(count)
-        self._tries: dict[Any, Trie] = {}
-
-    def mention_trie(self, people: list[Member | None], place: Place) -> Trie:
-        people = [person and Member(0, person.kind, person.name and NAME) for person in people]
-        key = (frozenset(people), len(people), place)
-        if key not in self._tries:
-            self._tries[key] = self._trie(phrases_for(people, self.phrases, place), self.notation.close)
-        return self._tries[key]
-
-    def _trie(self, phrases: Iterable[str], end: int) -> Trie:
-        root: Trie = {}
-        texts = [f" {phrase}" for phrase in phrases]
-        for tokens in self.notation.tokenizer(texts, add_special_tokens=False)["input_ids"] if texts else ():
-            node = root
-            for token in (*tokens, end):
-                node = node.setdefault(token, {})
-        return root
-
-
 class Grammar:
     """The rules for one chapter. States are immutable, so beams can share them."""
 
@@ -115,9 +57,9 @@ class Grammar:
         if state.forced or state.part == len(self.scenes):
             bias[state.forced[0] if state.forced else self.lexicon.end] = 0
             return bias
-        if state.letters is None and (not state.node or _END_OF_WORD in state.node):
+        if state.letters is None and (not state.node or END_OF_WORD in state.node):
             bias = self._prose_bias(state)
-        bias[[token for token in state.node or () if token != _END_OF_WORD]] = 0
+        bias[[token for token in state.node or () if token != END_OF_WORD]] = 0
         for letter, penalty in self._next_letters(state).items():
             bias[self.notation.letters[letter]] = penalty
         return bias

@@ -10,7 +10,8 @@ from transformers import LogitsProcessor
 from transformers.generation import BaseStreamer
 
 from sotter_modeling.small.chapters import Chapter
-from sotter_modeling.small.grammar import Grammar, Lexicon, Said, State
+from sotter_modeling.small.grammar import Grammar, Said, State
+from sotter_modeling.small.lexicon import Lexicon
 from sotter_modeling.small.notation import NAME
 from vist_plus_plus.markup import Mention, write
 from vist_plus_plus.textual.words import I_WORDS, WE_WORDS

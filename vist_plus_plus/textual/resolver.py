@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from transformers import AutoModel, AutoTokenizer
 
 from vist_plus_plus.markup import Mention
-from vist_plus_plus.runtime import loading, place
+from vist_plus_plus.runtime import loading, place, place_encoder
 from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.textual.chains import Key, assign_ids
 from vist_plus_plus.textual.network import BEGIN, INSIDE, OUTSIDE, Heads, encode_words
@@ -39,7 +39,7 @@ class Resolver:
             encoder = PeftModel.from_pretrained(AutoModel.from_pretrained(base, add_pooling_layer=False), folder)
             heads = Heads(encoder.config.hidden_size)
             heads.load_state_dict(load_file(folder / "heads.safetensors"))
-        self.encoder, self.heads = place(encoder.merge_and_unload(), precision), place(heads, "float32")
+        self.encoder, self.heads = place_encoder(encoder.merge_and_unload(), precision), place(heads, "float32")
 
     @torch.inference_mode()
     def __call__(self, stories: Sequence[Story]) -> list[Reading]:

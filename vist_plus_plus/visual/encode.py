@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from transformers import AutoConfig, AutoImageProcessor, AutoModel, CLIPVisionModelWithProjection, SiglipVisionModel
 
 from vist_plus_plus.errors import VistppError
-from vist_plus_plus.runtime import best_device, dtype_for, loading, place
+from vist_plus_plus.runtime import best_device, dtype_for, loading, place, place_encoder
 
 OPEN_CLIP = "open_clip:"
 _CROPS_AT_ONCE = 64
@@ -33,7 +33,7 @@ class HubEncoder:
         # The text tower is most of these models' weights, and is not needed.
         towers = {"siglip": SiglipVisionModel, "clip": CLIPVisionModelWithProjection}
         model = towers.get(config.model_type, AutoModel).from_pretrained(name, dtype=dtype_for(precision))
-        self.model = place(model, precision)
+        self.model = place_encoder(model, precision)
         self.processor = AutoImageProcessor.from_pretrained(name)
 
     @torch.inference_mode()

@@ -12,7 +12,7 @@ from torch.nn.functional import interpolate
 from transformers import AutoConfig, AutoImageProcessor, SamModel
 
 from vist_plus_plus.errors import VistppError
-from vist_plus_plus.runtime import loading, place
+from vist_plus_plus.runtime import loading, place, place_encoder
 
 _BOXES_AT_ONCE = 16
 
@@ -41,7 +41,7 @@ class HubSam:
         self.threshold = -1 if self.zooms else 0  # coarse logits lose thin limbs and edges
         if size != model.config.vision_config.image_size:
             _resize_input(model, size)
-        self.model = place(model, precision)
+        self.model = place_encoder(model, precision)
 
     @torch.inference_mode()
     def __call__(self, images: Sequence[Image.Image], boxes: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
