@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 from pycocotools import mask as coco
+from scipy import ndimage
 
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.record import Appearance, Mask
@@ -34,13 +35,20 @@ def decode_mask(mask: Mask, size: tuple[int, int] | None = None) -> np.ndarray:
 
 
 def region_of(appearance: Appearance, photo_size: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
-    """The appearance's mask at `size`; its box where it has no mask, or an empty one."""
+    """What to outline, at `size`: the mask without its specks and pinholes, or the box where there is no mask."""
     if appearance.mask and (mask := decode_mask(appearance.mask, size)).any():
-        return mask
+        least = mask.sum() / 30
+        return ~_without_specks(~_without_specks(mask, least), least)
     x0, y0, x1, y1 = np.multiply(appearance.box, np.tile(np.divide(size, photo_size), 2)).clip(0).astype(int)
     region = np.zeros(size[::-1], bool)
     region[y0 : y1 + 1, x0 : x1 + 1] = True
     return region
+
+
+def _without_specks(mask: np.ndarray, least: float) -> np.ndarray:
+    pieces = ndimage.label(mask)[0]
+    sizes = np.bincount(pieces[mask], minlength=1)
+    return mask & (sizes >= min(least, sizes.max()))[pieces]
 
 
 def _nearest(wanted: int, present: int) -> np.ndarray:
