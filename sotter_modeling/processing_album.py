@@ -30,9 +30,16 @@ class Album(NamedTuple):
 
 
 def open_album(
-    record: Record, finder: CastFinder, sources: Sequence[Any] | None = None, names: Names | None = None
+    record: Record,
+    finder: CastFinder,
+    sources: Sequence[Any] | None = None,
+    names: Names | None = None,
+    may_lack: bool = False,
 ) -> Album:
-    """Load the photos, from `sources` if given, find the cast unless the record brings it, and drop any story."""
+    """Load the photos, from `sources` if given, find the cast unless the record brings it, and drop any story.
+
+    A name for someone who is not there is an error, or with `may_lack` a warning.
+    """
     if not record.photos:
         raise VistppError(f"story {record.story_id or repr(record.sentences[0])} has no photos to tell of")
     photos = [load_photo(source, finder.recipe.photo_size) for source in sources or record.photos]
@@ -42,7 +49,10 @@ def open_album(
     names = {int(character): name for character, name in (names or {}).items()}
     if unknown := sorted(set(names) - {character.id for character in record.cast}):
         found = ", ".join(str(character.id) for character in record.cast) or "nobody"
-        raise VistppError(f"there is no character {unknown[0]} to name: the photos show {found}")
+        message = f"there is no character {unknown[0]} to name: the photos show {found}"
+        if not may_lack:
+            raise VistppError(message)
+        logger.warning("story %s: %s", record.story_id, message)
     characters = [
         character.model_dump() | {"name": names.get(character.id, character.name)} for character in record.cast
     ]

@@ -58,13 +58,20 @@ class Storyteller:
         return load_chat(self.name)
 
     def tell(
-        self, record: RecordLike, names: Names | None = None, seed: int | None = None, best_of: int = 1, **options: Any
+        self,
+        record: RecordLike,
+        names: Names | None = None,
+        seed: int | None = None,
+        best_of: int = 1,
+        may_lack: bool = False,
+        **options: Any,
     ) -> Record:
         """`record` with a new story, and with its cast if it brings none. `options` go to `generate`.
 
         With `seed` we sample. With `best_of`, `sotter-small` keeps the sample that stays closest to the captions.
+        With `may_lack`, the album need not have everyone in `names`.
         """
-        album = open_album(as_record(record), self._stages.cast_finder, names=names)
+        album = open_album(as_record(record), self._stages.cast_finder, names=names, may_lack=may_lack)
         if self._ours is None:
             if seed is not None or best_of > 1 or options:
                 raise VistppError("chat models are asked greedily: seeds, samples and beams are for our own models")

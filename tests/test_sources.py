@@ -50,6 +50,15 @@ def test_bad_files_name_the_cause(content, cause, tmp_path):
         read_source(tmp_path / "in.txt")
 
 
+@pytest.mark.parametrize("spelling", ["photos/a.jpg", "photos\\a.jpg", "a.jpg"])
+def test_paths_under_a_named_folder(spelling, jsonl, tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/a.jpg").touch()
+    assert read_source(jsonl([{"photos": [spelling]}]), tmp_path / "photos")[0].photos == [
+        str(tmp_path / "photos/a.jpg")
+    ]
+
+
 def test_vist_as_distributed(tmp_path):
     (tmp_path / "sis").mkdir()
     (tmp_path / "images/train").mkdir(parents=True)

@@ -96,6 +96,12 @@ def test_a_corrected_cast_and_names_are_used(teller, annotated):
     assert [c.appearances for c in told.cast] == [c.appearances for c in annotated.cast]
 
 
+def test_the_most_faithful_sample_is_chosen(teller, small, album):
+    script = Script([Chapter([], [Scene("A rocket on its launch pad.")])], 0, small[1]._lexicon)
+    assert script.faithfulness("The rockets launched.") > script.faithfulness("The rocket found a cake.") > 0
+    assert "rocket" in teller.tell({"photos": album[3:4], "boxes": [[]]}, best_of=3).markup[0]
+
+
 def test_generate_behaves_as_in_transformers(small, album):
     model, processor = small
     both = processor(images=[album[3:4], album[:2]])
@@ -165,6 +171,15 @@ def test_the_command_resumes_and_writes_its_page(vistpp, endpoint, annotated, js
     )
     assert (out.count("[She](#1) waved.\n"), len(asked)) == (10, 1)
     assert (tmp_path / "story.html").read_text().count("data:image/jpeg") == 10
+
+
+def test_a_name_goes_to_each_album_that_has_the_id(vistpp, endpoint, annotated, jsonl):
+    source = jsonl([annotated.to_dict(), {"photos": annotated.photos[3:4], "boxes": [[]]}])
+    model = endpoint(lambda text, images: "[Ella](#1) waved." if '"Ella"' in text else "[We](#1) left.").partition("#")[
+        0
+    ]
+    status, out, error = vistpp("tell", source, "--model", model, "--name", "1=Ella")
+    assert status == 0 and "[Ella](#1) waved." in out and "[We](#1) left." in out and "no character 1" in error
 
 
 def test_bad_input_is_one_line(vistpp, tmp_path, annotated, jsonl):

@@ -63,8 +63,6 @@ def messages_of(question: Question, image_parts: Sequence[dict[str, Any]]) -> li
 class EndpointChat:
     def __init__(self, address: str, in_flight: int = 8, timeout: float = 300, retries: int = 4) -> None:
         base, self.model = urldefrag(address)
-        if not self.model:
-            raise VistppError(f"{address}: name the model after the address, as in {base}#MODEL")
         self.url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.in_flight, self.timeout = in_flight, timeout
         self.session = retrying_session(retries, in_flight)
@@ -85,6 +83,8 @@ class EndpointChat:
             "max_tokens": max_tokens,
             "temperature": 0,
         }
+        if not self.model:  # a server with one model needs no name, and any other will say so
+            del request["model"]
         try:
             response = self.session.post(self.url, json=request, timeout=self.timeout)
         except requests.RequestException as error:

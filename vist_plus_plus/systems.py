@@ -78,8 +78,7 @@ def match(systems: Mapping[str, Sequence[Entry]], references: Sequence[Record], 
     for name, units in first.items():
         if len(systems[name]) > len(shared):
             logger.warning(
-                "%s: %d of its %d stories are scored; %d are further stories for a %s, "
-                "and %d are for one that another system lacks",
+                "%s: %d of its %d stories are scored; %d repeat their %s, and %d are for one that another system lacks",
                 *(
                     name,
                     len(shared),

@@ -18,7 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", type=Path, metavar="PHOTO", help="photos in order, or one folder, or one file of records"
     )
     parser.add_argument(
-        "--name", type=_id_and_name, action="append", default=[], metavar="ID=NAME", help="as in 1=Ella"
+        "--name",
+        type=_id_and_name,
+        action="append",
+        default=[],
+        metavar="ID=NAME",
+        help="as in 1=Ella; ids count anew in each album",
     )
     parser.add_argument("--model", default="sotter-small", help=f"sotter-small (the default), or {options.MODEL_HELP}")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page")
@@ -41,17 +46,18 @@ def run(arguments: argparse.Namespace) -> None:
 
     records, recipe = _albums(arguments.inputs, arguments.images), options.recipe_of(arguments)
     check_photos_exist(records)
-    if arguments.name and len(records) > 1:
-        raise VistppError("--name is for one album; for several, give characters a `name` in their records")
     if arguments.html and arguments.html.suffix.lower() not in (".html", ".htm") and arguments.html.exists():
         raise VistppError(f"--html would overwrite {arguments.html}, which is not a page")
 
     from builder_scripts.terminal import print_story
     from sotter_modeling.telling import Storyteller
 
-    settings: dict[str, Any] = {"names": dict(arguments.name), "seed": arguments.seed, "best_of": arguments.best_of} | (
-        {"num_beams": arguments.beams} if arguments.beams else {}
-    )
+    settings: dict[str, Any] = {
+        "names": dict(arguments.name),
+        "seed": arguments.seed,
+        "best_of": arguments.best_of,
+        "may_lack": len(records) > 1,
+    } | ({"num_beams": arguments.beams} if arguments.beams else {})
     stories = Storyteller(arguments.model, recipe, not arguments.no_marks).tell_all(records, arguments.work, **settings)
     told = []
     for number, record in enumerate(progress(stories, "albums", len(records)) if len(records) > 1 else stories):
@@ -59,7 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.json:
             print(json_line(record.to_dict()), flush=True)
         else:
-            print("\n" * bool(number), end="")
+            if len(records) > 1:
+                print("\n" * bool(number) + f"Story {json_line(record.story_id or number + 1)}")
             print_story(record)
     if arguments.html:
         from vist_plus_plus.page import story_page

@@ -27,12 +27,15 @@ class PhotoFolder:
         """A relative path starts here, and may have Windows' separators. An address stands for its download."""
         if is_url(path):
             return self.by_id(hashlib.sha256(path.encode()).hexdigest()[:20], path)
-        as_given = os.path.join(self.root, os.path.expanduser(path))
-        return (
-            as_given
-            if "\\" not in path or os.path.exists(as_given)
-            else os.path.join(self.root, path.replace("\\", "/"))
+        plain = path.replace("\\", "/")
+        # `photos/a.jpg` with the folder `photos` named means the same file.
+        spellings = (
+            os.path.expanduser(path),
+            plain,
+            plain.removeprefix(f"{self.root.name}/") if self.is_named else plain,
         )
+        paths = [os.path.join(self.root, spelling) for spelling in dict.fromkeys(spellings)]
+        return paths[0] if len(paths) == 1 else next(filter(os.path.exists, paths), os.path.join(self.root, plain))
 
     def by_id(self, photo_id: str, url: str = "") -> str:
         """The photo named by its id or as in its address, at any depth; if there is none, where `fetch` will put it."""
