@@ -18,13 +18,13 @@ class Recipe(BaseModel):
     photo_size: PositiveInt = 1024
 
     detector: str = "facebook/detr-resnet-50"
-    detector_size: int = Field(default=480, ge=32)
+    detector_size: int = Field(default=640, ge=32)
     min_score: float = 0.8
     min_area: float = 0.012
-    min_area_of_largest: float = 0.1
+    min_area_of_largest: float = 0.03
     max_overlap: float = 0.7
     max_limb: float = 0.975
-    max_people: PositiveInt = 7
+    max_people: PositiveInt = 12
 
     segmenter: str = "facebook/sam-vit-base"
     segmenter_size: int = Field(default=448, ge=32, multiple_of=16)
