@@ -16,6 +16,17 @@ from sotter_modeling.telling import Storyteller
 from vist_plus_plus.record import as_record
 from vist_plus_plus.visual.photos import load_photo
 
+LONG_RUN = {"max_steps": 600, "eval_strategy": "no", "lr_scheduler_type": "constant_with_warmup"}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Rounding depends on the number of threads, and a tiny model's course on the rounding."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
@@ -27,7 +38,7 @@ def files(tmp_path_factory):
 def command(files, out, *flags, **settings):
     pairs = [
         ("--architecture", ARCHITECTURE),
-        ("--set", {"bf16": "false", "learning_rate": 1e-3, "lr_scheduler_type": "constant_with_warmup"} | settings),
+        ("--set", {"bf16": "false", "learning_rate": 1e-3} | settings),
     ]
     return [
         *("train", out, "--dataset", files / "albums.jsonl", "--batch-size", 16, *flags),
@@ -47,7 +58,7 @@ def losses(out, steps):
 
 @pytest.mark.parametrize(("flags", "least", "most"), [((), 0.9, 1), (("--no-visual-marks",), 0, 2 / IDS)])
 def test_training_teaches_grounding_through_the_marks(vistpp, files, tmp_path, flags, least, most):
-    assert vistpp(*command(files, tmp_path / "out", *flags, max_steps=750))[:2] == (0, f"{tmp_path / 'out'}\n")
+    assert vistpp(*command(files, tmp_path / "out", *flags, **LONG_RUN))[:2] == (0, f"{tmp_path / 'out'}\n")
     model, processor = load_checkpoint(tmp_path / "out", "float32")
     unseen = make_albums(tmp_path, 100, 2)
     stories = processor.batch_decode(
