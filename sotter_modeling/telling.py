@@ -15,6 +15,7 @@ from sotter_modeling.processing_album import Album, Names, open_album
 from sotter_modeling.processing_sotter_small import CAPTIONER
 from sotter_modeling.replies import record_of_reply
 from sotter_modeling.small.loading import SHIPPED_WRITER
+from sotter_modeling.small.script import Variety
 from vist_plus_plus.annotate import Annotator
 from vist_plus_plus.chat import Chat, Question, load_chat
 from vist_plus_plus.errors import VistppError
@@ -29,7 +30,7 @@ from vist_plus_plus.stages import Stages
 from vist_plus_plus.store import Store, key_of
 
 _TOKENS_A_PHOTO = 60
-_SAMPLING = {"do_sample": True, "temperature": 0.7, "min_p": 0.15}
+_SAMPLING = {"do_sample": True, "temperature": Variety.temperature, "min_p": Variety.least_share}
 
 
 def tell(photos: Sequence[str | Path], names: Names | None = None, model: str | Path = SMALL, **options: Any) -> Record:

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 
 import numpy as np
@@ -8,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from vist_plus_plus.align import align
 from vist_plus_plus.annotate import Annotator
 from vist_plus_plus.audit import audit, seeded_part
 from vist_plus_plus.errors import VistppError
@@ -17,12 +15,7 @@ from vist_plus_plus.record import Record, as_record
 from vist_plus_plus.rows import decoded_masks
 from vist_plus_plus.sources import read_source
 from vist_plus_plus.textual.chains import assign_ids
-from vist_plus_plus.textual.reading import Reading
 from vist_plus_plus.visual.boxes import ious
-
-
-def person(number, kind, *photos, x=0):
-    return {"id": number, "kind": kind, "appearances": [{"photo": p, "box": [x, 0, x + 50, 90]} for p in photos]}
 
 
 def test_the_whole_pipeline(annotated):
@@ -94,25 +87,6 @@ def test_any_scores_give_ids_by_first_mention(count, seed):
     in_order = list(dict.fromkeys(i for own in ids for i in own))
     assert in_order == list(range(1, len(in_order) + 1))
     assert all((i,) in ids for own in ids for i in own)
-
-
-def test_alignment_uses_number_and_gender_and_leaves_the_unseen(annotator):
-    cast = [person(1, "man", 0, 1), person(2, "woman", 0, 1, x=60), person(3, "man", 2), person(4, "woman", 2, x=60)]
-    marked = [
-        "[The bride](#9) smiled.",
-        "[She](#9) kissed [the groom](#8).",
-        "[An old couple](#7) danced.",
-        "[I](#6) slept.",
-    ]
-    (record,) = annotator([{"markup": marked, "characters": cast}])
-    assert re.findall(r"\((#.*?)\)", "".join(record.markup)) == ["#2", "#2", "#1", "#3, #4", "#5"]
-
-
-def test_the_papers_alignment_is_the_dot_product():
-    record = as_record(
-        {"markup": ["[a](#1)", "[b](#2) [a](#1)", "[c](#3)"], "characters": [person(1, None, 1), person(2, None, 0, 1)]}
-    )
-    assert align(record, Reading(mentions=record.mentions()), "dot").markup == ["[a](#2)", "[b](#1) [a](#2)", "[c](#3)"]
 
 
 def test_given_work_is_kept(annotated, annotator, album):

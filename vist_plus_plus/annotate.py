@@ -17,7 +17,7 @@ from vist_plus_plus.record import Problem, Record, RecordLike, as_record
 from vist_plus_plus.stages import RESULTS, Executor, Stages
 from vist_plus_plus.store import Store, key_of
 from vist_plus_plus.textual.reading import Reading, Story
-from vist_plus_plus.visual.cast import PhotoJob, boxes_to_describe, has_cast, with_cast
+from vist_plus_plus.visual.cast import PhotoJob, boxes_to_describe, has_cast, looks_of, with_cast
 from vist_plus_plus.visual.figures import Findings
 from vist_plus_plus.visual.photos import PhotoError
 
@@ -90,17 +90,22 @@ class _Run:
             findings = [self._result("photos", key) for key in keys]
             if findings:
                 record = with_cast(record, findings, None if has_cast(record) else chains[album])
-            yield self._with_story(record, reading), findings
+            yield self._with_story(record, reading, findings), findings
 
     def _find(self, records: Sequence[Record]) -> list[list[str]]:
         albums = [
-            list(map(PhotoJob, record.photos, boxes_to_describe(record) if record.photos else ())) for record in records
+            list(map(PhotoJob, r.photos, boxes_to_describe(r, self._needs_looks(r)) if r.photos else ()))
+            for r in records
         ]
         keys = [[self._photo_key(job) for job in album] for album in albums]
         self._complete(
             "photos", {key: job for pair in zip(keys, albums, strict=True) for key, job in zip(*pair, strict=True)}
         )
         return keys
+
+    def _needs_looks(self, record: Record) -> bool:
+        is_unaligned = bool(record.photos and record.sentences) and not record.is_aligned
+        return is_unaligned and self.recipe.aligner == self.recipe.matcher == "learned"
 
     def _photo_key(self, job: PhotoJob) -> str:
         path = str(job.source)
@@ -130,14 +135,15 @@ class _Run:
         )
         return Story(record.sentences, record.mentions()) if needs_traits else None
 
-    def _with_story(self, record: Record, reading: Reading | None) -> Record:
+    def _with_story(self, record: Record, reading: Reading | None, findings: Sequence[Findings]) -> Record:
         if record.is_aligned:
             return record.model_copy(update={"markup": record.with_story(record.sentences, record.mentions()).markup})
         if not record.sentences:
             return record
         if reading and reading.failure:
             return record.model_copy(update={"problems": [*record.problems, Problem(message=reading.failure)]})
-        return align(record, reading or Reading(mentions=record.mentions()), self.recipe.aligner)
+        looks = looks_of(record, findings) if self._needs_looks(record) else None
+        return align(record, reading or Reading(mentions=record.mentions()), self.recipe.aligner, looks)
 
     def _complete(self, step: str, jobs: Mapping[str, Any], prepare: Callable[[Any], Any] = lambda job: job) -> None:
         if missing := [key for key in jobs if key not in self.store]:

@@ -10,7 +10,7 @@ from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.store import Store, key_of
 
 # Raise when a change to the code changes what a stage gives.
-STAGE_VERSION = 1
+STAGE_VERSION = 2
 _TEXTUAL = {"textual", "resolver", "spacy", "llm"}
 _LATER_THAN_FIGURES = {"linking", "link_threshold", "aligner"}
 

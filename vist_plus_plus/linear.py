@@ -6,10 +6,10 @@ import numpy as np
 
 
 def logits(features: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
-    return weights["bias"] + np.sum([weights[name] * values for name, values in features.items()], 0)
+    return np.asarray(np.sum([weights[name] * values for name, values in features.items()], 0))
 
 
-def best_other(values: np.ndarray, least: float = 0) -> np.ndarray:
-    """For each cell, the largest of the rest of its column, or `least` if that is larger."""
-    second, first = np.sort(np.pad(values, ((2, 0), (0, 0)), constant_values=least), 0)[-2:]
+def best_other(values: np.ndarray) -> np.ndarray:
+    """For each cell, the largest of the rest of its column, or 0 if that is larger."""
+    second, first = np.sort(np.pad(values, ((2, 0), (0, 0))), 0)[-2:]
     return np.asarray(np.where(values == first, second, first))

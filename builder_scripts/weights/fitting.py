@@ -1,29 +1,22 @@
-"""Fit the logistic models of `vist_plus_plus.linear`."""
+"""Fit the weights of `vist_plus_plus.linear`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 FOLDS = 10
 
 
-def fit_weights(
-    examples: Sequence[Mapping[str, np.ndarray]], labels: np.ndarray, strength: float, importance: np.ndarray
+def minimise(
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], penalties: Mapping[str, float]
 ) -> dict[str, float]:
-    """Fit `logits`. Each example holds flat arrays; `strength` is that of the L2 penalty on standardised features."""
-    names = list(examples[0])
-    table = np.column_stack([np.concatenate([example[name] for example in examples]) for name in names]).astype(float)
-    mean, spread = table.mean(0), table.std(0) + 1e-9
-    table = (table - mean) / spread
+    """`loss` gives its gradient too. `penalties` names the weights in order, with the strength of L2 on each."""
+    strengths = np.array(list(penalties.values()))
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = table @ weights[1:] + weights[0]
-        errors = importance * (expit(scores) - labels)
-        value = importance @ (np.logaddexp(0, scores) - labels * scores) + strength / 2 * weights[1:] @ weights[1:]
-        return value, np.r_[errors.sum(), table.T @ errors + strength * weights[1:]]
+    def penalised(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(weights)
+        return value + strengths @ weights**2 / 2, gradient + strengths * weights
 
-    found = minimize(loss, np.zeros(len(names) + 1), jac=True, method="L-BFGS-B").x
-    weights = {"bias": found[0] - found[1:] @ (mean / spread), **dict(zip(names, found[1:] / spread, strict=True))}
-    return {name: round(float(weight), 4) for name, weight in weights.items()}
+    found = minimize(penalised, np.zeros(len(strengths)), jac=True, method="L-BFGS-B").x
+    return dict(zip(penalties, found.round(4).tolist(), strict=True))

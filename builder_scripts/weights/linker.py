@@ -1,31 +1,36 @@
 """Fit the linker, and print its cross-validated scores: `python -m builder_scripts.weights.linker DATA OUT`."""
 
 import json
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from more_itertools import unique_everseen
-from torch.nn.functional import normalize
-from transformers import AutoTokenizer, SiglipTextModel
+from PIL import Image, ImageEnhance, ImageOps
+from scipy.special import expit
 
 from builder_scripts.weights.command import run
-from builder_scripts.weights.fitting import FOLDS, fit_weights
+from builder_scripts.weights.fitting import FOLDS, minimise
+from builder_scripts.weights.siglip_words import embed_phrases
 from vist_plus_plus.audit import given_boxes
-from vist_plus_plus.recipes import FAST_ENCODER, Recipe
+from vist_plus_plus.recipes import Recipe
 from vist_plus_plus.record import Record
 from vist_plus_plus.scoring import annotation
 from vist_plus_plus.sources import read_source
 from vist_plus_plus.visual.cast import CastFinder, PhotoJob, boxes_to_describe, with_cast
+from vist_plus_plus.visual.crops import Sighting
 from vist_plus_plus.visual.figures import Findings
 from vist_plus_plus.visual.learned import Linker
-from vist_plus_plus.visual.matchers import photos_of, vectors_of
+from vist_plus_plus.visual.matchers import LearnedMatcher, figures_of, photos_of, vectors_of, views_of
 
+ROUNDS = 2
+FRAMING_DIRECTIONS = 96
+PENALTY = 3  # L2, on standardised features
 # Film stills have twice as many same-person pairs, and would otherwise outweigh the photos.
-SOURCES = {"vist/grounded_dev.jsonl": 1.0, "vwp60/dev.jsonl": 0.5}
+SOURCES = {"vist/grounded_dev.jsonl": 1.0, "vwp60/dev.jsonl": 0.7}
 KINDS = {
     "man": ("a man", "a young man", "a middle-aged man"),
     "woman": ("a woman", "a young woman", "a middle-aged woman"),
@@ -56,62 +61,98 @@ class Album:
     source: str
     gold: Record
     findings: list[Findings]
+    shifts: np.ndarray  # [shifts, width]: how far other framings of its figures move their vectors
 
 
-@torch.inference_mode()
+class ReframingMatcher(LearnedMatcher):
+    """Also embeds each figure framed and lit in other ways."""
+
+    def __init__(self, linker: Linker) -> None:
+        super().__init__(Recipe(), linker)
+        self.shifts: list[np.ndarray] = []
+        self.rng = random.Random(0)
+
+    def embed(self, figures: Sequence[Sighting]) -> np.ndarray:
+        crops = [(f.upper_body().cut_out(), *views_of(f), self._reframed(f), self._reframed(f)) for f in figures]
+        vectors = np.array([self.encoder(own) for own in crops])  # [figures, crops, width]
+        self.shifts += list(vectors[:, 1:] - vectors[:, :1])
+        return vectors[:, 1:3].mean(1)
+
+    def _reframed(self, figure: Sighting) -> Image.Image:
+        between, size = self.rng.uniform, np.tile(figure.box[2:] - figure.box[:2], 2)
+        moves = (between(-0.2, 0.25), between(-0.1, 0), between(-0.25, 0.2), between(-0.55, 0))
+        crop = figure.crop(figure.box + size * moves)
+        image = ImageOps.mirror(crop.cut_out() if self.rng.random() < 0.7 else crop.image)
+        image, scale = ImageEnhance.Brightness(image).enhance(between(0.6, 1.3)), between(0.3, 1)
+        return image.resize((max(8, int(image.width * scale)), max(8, int(image.height * scale))))
+
+
 def word_vectors() -> dict[str, Any]:
-    """Shipped, so that SigLIP's text tower never has to be loaded."""
-    tokenizer, model = AutoTokenizer.from_pretrained(FAST_ENCODER), SiglipTextModel.from_pretrained(FAST_ENCODER)
-
-    def embed(texts: Sequence[str]) -> torch.Tensor:
-        return normalize(
-            model(**tokenizer(list(texts), padding="max_length", max_length=64, return_tensors="pt")).pooler_output
-        )
-
     vectors = {
-        group: embed([form.format(word.strip()) for word in words.split(",")])
+        group: embed_phrases([form.format(word.strip()) for word in words.split(",")])
         for group, (form, words) in PHRASES.items()
     }
-    kinds = [
-        embed([form.format(word) for word in words for form in ("a photo of {}.", "{}")]).mean(0)
-        for words in KINDS.values()
-    ]
-    return {
-        group: own.double().numpy().round(4).tolist()
-        for group, own in (vectors | {"kind": normalize(torch.stack(kinds))}).items()
-    }
+    forms = ("a photo of {}.", "{}")
+    kinds = np.array([embed_phrases([f.format(w) for w in words for f in forms]).mean(0) for words in KINDS.values()])
+    vectors["kind"] = kinds / np.linalg.norm(kinds, axis=1, keepdims=True)
+    return {group: own.round(4).tolist() for group, own in vectors.items()}
+
+
+def framing_directions(shifts: np.ndarray) -> np.ndarray:
+    """Rows `d` such that `v - v @ d.T @ d` whitens the shifts, with as much again of their mean variance added."""
+    _, spreads, directions = np.linalg.svd(shifts, full_matrices=False)
+    variances = spreads**2 / (spreads**2).sum() * shifts.shape[1]
+    return np.asarray(directions * np.sqrt(1 - (1 + variances) ** -0.5)[:, None])[:FRAMING_DIRECTIONS]
 
 
 def fit(albums: Sequence[Album], base: dict[str, Any]) -> dict[str, Any]:
     vectors = np.concatenate([vectors_of(album.findings) for album in albums])
-    settings = base | {"mean": vectors.mean(0).round(5).tolist(), "spread": vectors.std(0).round(5).tolist()}
-    linker, examples, labels, importance = Linker(settings), [], [], []
+    settings = base | {
+        "mean": (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).mean(0).round(5).tolist(),
+        "framing": framing_directions(np.concatenate([album.shifts for album in albums])).round(3).tolist(),
+        "rounds": [],
+    }
+    linker = Linker(settings)
+    for _ in range(ROUNDS):
+        settings["rounds"].append(fit_round(albums, linker, settings["rounds"]))
+    return settings
+
+
+def fit_round(albums: Sequence[Album], linker: Linker, earlier: Sequence[dict[str, float]]) -> dict[str, float]:
+    rows, same, importance = [], [], []
     for album in albums:
         photo_of = photos_of(album.findings)
         id_of = {(a.photo, a.box): character.id for character in album.gold.cast for a in character.appearances}
-        ids = np.array(
-            [id_of[photo, figure.box] for photo, found in enumerate(album.findings) for figure in found.figures]
-        )
-        pairs = photo_of[:, None] < photo_of
-        examples.append(
-            {name: values[pairs] for name, values in linker.features(vectors_of(album.findings), photo_of).items()}
-        )
-        labels += list((ids[:, None] == ids)[pairs])
+        ids = np.array([id_of[photo, f.box] for photo, found in enumerate(album.findings) for f in found.figures])
+        features, pairs = linker.features(figures_of(album.findings), earlier), photo_of[:, None] < photo_of
+        rows.append(np.stack(list(features.values()), -1)[pairs])
+        same += list((ids[:, None] == ids)[pairs])
         importance += [SOURCES[album.source]] * pairs.sum()
-    return settings | {"weights": fit_weights(examples, np.array(labels, float), 3, np.array(importance))}
+    table = np.concatenate(rows)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = table @ weights
+        return importance @ (np.logaddexp(0, scores) - scores * same), (expit(scores) - same) * importance @ table
+
+    return minimise(loss, dict(zip(features, PENALTY * table.var(0), strict=True)))
+
+
+def read_albums(data: Path, base: dict[str, Any]) -> list[Album]:
+    finder, albums = CastFinder(Recipe()), []
+    finder.matcher = matcher = ReframingMatcher(Linker(base))
+    for source in SOURCES:
+        peopled = (record for record in read_source(data / source) if record.cast)
+        for gold in unique_everseen(peopled, lambda record: tuple(record.photos)):
+            findings = list(finder.find(map(PhotoJob, gold.photos, boxes_to_describe(given_boxes(gold)))))
+            albums.append(Album(source, gold, findings, np.concatenate(matcher.shifts)))
+            matcher.shifts.clear()
+    return albums
 
 
 def train(data: Path, out: Path) -> None:
     words = word_vectors()
-    base = {"limbs": words.pop("limbs"), "words": words, "kinds": list(KINDS), "mean": [], "spread": [], "weights": {}}
-    finder, albums = CastFinder(Recipe(), base), []
-    for source in SOURCES:
-        for gold in unique_everseen(
-            (record for record in read_source(data / source) if record.cast), lambda record: tuple(record.photos)
-        ):
-            albums.append(
-                Album(source, gold, list(finder.find(map(PhotoJob, gold.photos, boxes_to_describe(given_boxes(gold))))))
-            )
+    base = {"limbs": words.pop("limbs"), "words": words, "kinds": list(KINDS), "mean": [], "framing": [], "rounds": []}
+    albums = read_albums(data, base)
     (out / "linker.json").write_text(json.dumps(fit(albums, base), separators=(",", ":")), "utf-8")
 
     held_out: dict[str, list[tuple[Record, Record]]] = {source: [] for source in SOURCES}

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sotter_modeling.processing_sotter import IGNORED_LABEL
 from sotter_modeling.small.chapters import whole_album
 from sotter_modeling.small.notation import SEEN_LETTERS, UNSEEN_LETTERS, Lesson, Member, Notation, Scene
 from vist_plus_plus.record import Record
 
-IGNORED_LABEL = -100
 _PERSON_WORDS = re.compile(r"\b(man|woman|boy|girl|lady|guy|child)\b")
 _CAPTION_TAILS = ("in the background", "with other people in the background", "with a wall behind", "in a room")
 

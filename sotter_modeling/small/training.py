@@ -9,8 +9,9 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq2Seq, Trainer, set_seed
 
+from sotter_modeling.processing_sotter import IGNORED_LABEL
 from sotter_modeling.runs import run_training, training_arguments
-from sotter_modeling.small.lessons import IGNORED_LABEL, tokenize
+from sotter_modeling.small.lessons import tokenize
 from sotter_modeling.small.loading import VOCABULARY_FILE
 from sotter_modeling.small.notation import Lesson, Notation
 from sotter_modeling.small.vocabulary import collect_vocabulary

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from more_itertools import triplewise
 
 from sotter_modeling.small.notation import NAME, Lesson, Member
-from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
+from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, THEY_WORDS, WE_WORDS
 from vist_plus_plus.visual.kinds import CHILD_KINDS, FEMALE_KINDS, MALE_KINDS
 
 SEVERAL, UNSEEN = "several", "unseen"
@@ -30,8 +30,7 @@ MALE_WORDS = frozenset(
 _CHILD_WORDS = frozenset("""boys kids children babies toddlers youngsters little""".split())
 _ADULT_WORDS = frozenset("""men women ladies parents adults grandparents newlyweds couple""".split())
 POSSESSIVES = frozenset(("my", "our", "his", "her", "their"))
-_THEY_WORDS = frozenset(("they", "them", "their", "themselves"))
-_PRONOUN_WORDS = HE_AND_SHE_WORDS | I_WORDS | WE_WORDS | _THEY_WORDS
+_PRONOUN_WORDS = HE_AND_SHE_WORDS | I_WORDS | WE_WORDS | THEY_WORDS
 _INDEFINITE = frozenset(("a", "an", "another", "one", "some", "someone"))
 _NEVER_OWNED = _PRONOUN_WORDS | _INDEFINITE | {"the", "its"}
 _COUNTS = {
@@ -132,7 +131,7 @@ def _phrases_for_one(person: Member, phrases: Mapping[str, Sequence[str]], intro
         phrase for phrase in candidates if re.search(r"^its |[^is]s$|^a (group|crowd)", phrase)
     }
     if person.kind in ("person", "baby") and not introduces:
-        unfit -= _THEY_WORDS
+        unfit -= THEY_WORDS
     return [
         phrase
         for phrase in candidates

@@ -11,19 +11,18 @@ import torch
 from huggingface_hub import snapshot_download
 from peft import PeftConfig, PeftModel
 from safetensors.torch import load_file
-from transformers import AutoModel, AutoTokenizer
 
 from vist_plus_plus.markup import Mention
 from vist_plus_plus.runtime import loading, place, place_encoder
 from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.textual.chains import Key, assign_ids
-from vist_plus_plus.textual.network import BEGIN, INSIDE, OUTSIDE, Heads, encode_words
+from vist_plus_plus.textual.encoder import encode_words, load_encoder
+from vist_plus_plus.textual.network import BEGIN, INSIDE, OUTSIDE, Heads
 from vist_plus_plus.textual.reading import Reading, Story, Traits
-from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS, Word, split_words
+from vist_plus_plus.textual.words import I_WORDS, PRONOUNS, Word, split_words
 
 WINDOW = 160  # words; a longer text is read in windows that overlap by half
 _WORDS_A_BATCH = 1000
-_PRONOUNS = WE_WORDS | HE_AND_SHE_WORDS | {"they", "them", "their", "you", "your"}
 
 WordSpan = tuple[int, int]
 Window = tuple[int, torch.Tensor]  # the first word's index, and the states: [words, width]
@@ -34,9 +33,11 @@ class Resolver:
         folder = Path(name or WEIGHTS / "resolver")
         with loading(folder):
             folder = folder if folder.is_dir() else Path(snapshot_download(str(name)))
-            base = str(PeftConfig.from_pretrained(str(folder)).base_model_name_or_path)
-            self.tokenizer = AutoTokenizer.from_pretrained(base, add_prefix_space=True)
-            encoder = PeftModel.from_pretrained(AutoModel.from_pretrained(base, add_pooling_layer=False), folder)
+            adapter = PeftConfig.from_pretrained(str(folder))
+            adapted = getattr(adapter, "layers_to_transform", None)  # the layers above those are left off
+            depth = {"num_hidden_layers": max(adapted) + 1} if adapted else {}
+            base, self.tokenizer = load_encoder(str(adapter.base_model_name_or_path), **depth)
+            encoder = PeftModel.from_pretrained(base, folder)
             heads = Heads(encoder.config.hidden_size)
             heads.load_state_dict(load_file(folder / "heads.safetensors"))
         self.encoder, self.heads = place_encoder(encoder.merge_and_unload(), precision), place(heads, "float32")
@@ -134,7 +135,7 @@ def _keys(spans: Sequence[WordSpan], words: Sequence[Word]) -> list[Key | None]:
         is_owned = start in ends or (start > 0 and words[start - 1].text == "'s")
         if phrase in I_WORDS:
             keys.append(Key("i", is_sure=False))
-        elif phrase not in _PRONOUNS and not is_owned and (words[end - 1].text.istitle() or phrase.startswith("the ")):
+        elif phrase not in PRONOUNS and not is_owned and (words[end - 1].text.istitle() or phrase.startswith("the ")):
             keys.append(Key(phrase, is_sure=words[end - 1].text in names))
         else:
             keys.append(None)

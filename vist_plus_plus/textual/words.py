@@ -7,6 +7,8 @@ from typing import NamedTuple
 I_WORDS = frozenset(("i", "me", "my", "mine", "myself"))
 WE_WORDS = frozenset(("we", "us", "our", "ours", "ourselves"))
 HE_AND_SHE_WORDS = frozenset(("he", "him", "his", "himself", "she", "her", "hers", "herself"))
+THEY_WORDS = frozenset(("they", "them", "their", "themselves"))
+PRONOUNS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS | THEY_WORDS | {"you", "your"}
 
 _WORD = re.compile(
     r"\[[a-z]+\d?\]|n['’]t\b|['’](?:s|m|re|ve|ll|d)\b|\w+?(?=n['’]t\b)|\w[\w\u0300-\u036f]*|``|''|\S", re.I

@@ -13,12 +13,13 @@ from vist_plus_plus.recipes import Recipe
 from vist_plus_plus.record import Appearance, Box, Character, Problem, Record
 from vist_plus_plus.runtime import best_device
 from vist_plus_plus.visual.boxes import as_boxes
+from vist_plus_plus.visual.crops import Sighting
 from vist_plus_plus.visual.detect import Detector, choose_people
 from vist_plus_plus.visual.figures import Chains, Figure, Findings
 from vist_plus_plus.visual.kinds import LIMB, kind_of
 from vist_plus_plus.visual.link import cluster_album, match_incrementally
 from vist_plus_plus.visual.masks import encode_mask
-from vist_plus_plus.visual.matchers import Matcher, People, UnusableAnswer, load_matcher, photos_of
+from vist_plus_plus.visual.matchers import Matcher, UnusableAnswer, load_matcher, photos_of, vector_of
 from vist_plus_plus.visual.photos import Photo, PhotoError, PhotoSource, load_photo
 from vist_plus_plus.visual.segment import Segmenter, load_segmenter
 
@@ -101,7 +102,12 @@ class CastFinder:
             images = [photos[index].image for index in peopled]
             scaled = [(as_boxes(boxes[i]) / photos[i].scale).clip(0, photos[i].image.size * 2) for i in peopled]
             masks = self.segmenter(images, scaled)
-            described = iter(self.matcher.describe(list(map(People, images, scaled, masks))))
+            sightings = [
+                Sighting(image, box.astype(int), mask)
+                for image, *own in zip(images, scaled, masks, strict=True)
+                for box, mask in zip(*own, strict=True)
+            ]
+            described = iter(self.matcher.describe(sightings))
             encoded = [
                 pool.map(encode_mask, own, [photos[i].size] * len(own)) for i, own in zip(peopled, masks, strict=True)
             ]
@@ -125,14 +131,14 @@ def has_cast(record: Record) -> bool:
     return bool(record.cast) or record.is_aligned
 
 
-def boxes_to_describe(record: Record) -> list[Sequence[Box] | None]:
-    """For each photo, the given boxes that still lack something, or None to detect."""
+def boxes_to_describe(record: Record, everyone: bool = False) -> list[Sequence[Box] | None]:
+    """For each photo, the given boxes that still lack something, or those of `everyone`, or None to detect."""
     if not has_cast(record):
         return list(record.boxes) if record.boxes else [None] * len(record.photos)
     boxes: list[list[Box]] = [[] for _ in record.photos]
     for character in record.cast:
         for appearance in character.appearances:
-            if appearance.mask is None or character.kind is None:
+            if everyone or appearance.mask is None or character.kind is None:
                 boxes[appearance.photo].append(appearance.box)
     return list(boxes)
 
@@ -156,8 +162,19 @@ def with_cast(record: Record, findings: Sequence[Findings], chains: Chains | Non
     return record.model_copy(update={"characters": characters, "problems": problems})
 
 
+def looks_of(record: Record, findings: Sequence[Findings]) -> np.ndarray | None:
+    """[cast, width]: each character's mean vector. One whose photos could not be read looks like the average."""
+    seen = [[vector_of(f) for f in _figures_of(character, findings) if f] for character in record.cast]
+    everyone = [vector for own in seen for vector in own]
+    return np.array([np.mean(own or everyone, 0) for own in seen]) if everyone else None
+
+
+def _figures_of(character: Character, findings: Sequence[Findings]) -> list[Figure | None]:
+    return [next((f for f in findings[a.photo].figures if f.box == a.box), None) for a in character.appearances]
+
+
 def _completed(character: Character, findings: Sequence[Findings]) -> Character:
-    figures = [next((f for f in findings[a.photo].figures if f.box == a.box), None) for a in character.appearances]
+    figures = _figures_of(character, findings)
     appearances = [
         appearance.model_copy(update={"mask": figure.mask}) if figure and not appearance.mask else appearance
         for appearance, figure in zip(character.appearances, figures, strict=True)

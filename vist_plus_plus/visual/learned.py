@@ -1,12 +1,12 @@
 """The default matcher's scorer: how likely two figures are to be one person, from one SigLIP vector each.
 
-The vector mostly describes pose and scene. So it is also read along the directions of words for clothes, hair and age,
-and a likeness counts by how far it stands above that of the other people in the same photos.
+The vector mostly describes pose and scene. So the directions in which reframing a figure moves it are damped, as is
+whatever the album's figures all share, and it is also read along the directions of words for clothes, hair and age.
 """
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -16,9 +16,16 @@ from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.visual.kinds import LIMB
 
 _SHARPNESS = 100  # about SigLIP's own logit scale
-_USUAL_LIKENESS = 0.1
-_ALBUM_PRIOR = 6  # figures' worth of the general mean in an album's mean
-_MOST_FIGURES = 20  # albums larger than any that was fitted on count as this large
+_USUAL_MOVE, _USUAL_RECURRENCE = 0.25, 0.3
+_FEWEST_FIGURES, _MOST_FIGURES = 6, 20  # albums outside the sizes that were fitted on count as these
+
+
+class Figures(NamedTuple):
+    """Of one album, a row each."""
+
+    vectors: np.ndarray  # the mean of its views' unit vectors
+    photo_of: np.ndarray
+    across: np.ndarray  # where each stands in its photo: 0 is far left, and 1 far right
 
 
 def shipped_linker() -> dict[str, Any]:
@@ -28,10 +35,12 @@ def shipped_linker() -> dict[str, Any]:
 class Linker:
     """`settings` is the content of a linker.json: see its card."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.mean, self.spread = np.array(settings["mean"]), np.array(settings["spread"])
+    def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
+        if not settings or "rounds" not in settings:  # model folders of 0.1.0 hold a linker for other crops
+            settings = shipped_linker()
+        self.mean, self.framing = np.array(settings["mean"]), np.array(settings["framing"])
         self.words = {group: np.array(vectors) for group, vectors in settings["words"].items()}
-        self.kind_names, self.limbs, self.weights = settings["kinds"], np.array(settings["limbs"]), settings["weights"]
+        self.kind_names, self.limbs, self.rounds = settings["kinds"], np.array(settings["limbs"]), settings["rounds"]
         _, strengths, directions = np.linalg.svd(
             np.concatenate([v - v.mean(0) for v in self.words.values()]), full_matrices=False
         )
@@ -39,41 +48,63 @@ class Linker:
 
     def kinds(self, vector: np.ndarray) -> dict[str, float]:
         """How likely each kind is, and how likely it is that this is only a `LIMB`."""
+        vector = _unit(vector)
         whole = softmax(_SHARPNESS * np.r_[self.words["kind"], self.limbs] @ vector)[: len(self.kind_names)].sum()
         shares = np.r_[self._shares(vector, "kind"), 1 - whole]
         return dict(zip([*self.kind_names, LIMB], shares.round(3).tolist(), strict=True))
 
-    def probabilities(self, vectors: np.ndarray, photo_of: np.ndarray) -> np.ndarray:
-        return expit(logits(self.features(vectors, photo_of), self.weights))
+    def probabilities(self, figures: Figures) -> np.ndarray:
+        return expit(logits(self.features(figures, self.rounds[:-1]), self.rounds[-1]))
 
-    def features(self, vectors: np.ndarray, photo_of: np.ndarray) -> dict[str, np.ndarray]:
-        """Each [figures, figures]."""
-        count = min(len(vectors), _MOST_FIGURES)
-        album_mean = (count * vectors.mean(0) + _ALBUM_PRIOR * self.mean) / (count + _ALBUM_PRIOR)
-        likeness = _cosines((vectors - self.mean) / self.spread)
-        rival = _best_rival(likeness, photo_of)
-        company = np.log(np.bincount(photo_of)[photo_of])
-        return {
+    def features(self, figures: Figures, earlier: Sequence[Mapping[str, float]]) -> dict[str, np.ndarray]:
+        """Each [figures, figures]. The weights of `earlier` rounds add what those made of the album."""
+        means, photo_of, across = figures
+        vectors, doubt = _unit(means), np.sqrt((1 - (means**2).sum(1)).clip(0))  # how far its two views differ
+        centred, hair = vectors - self.mean, self.words["hair"]
+        likeness = _within_album(centred - centred @ self.framing.T @ self.framing)
+        features = {
+            "bias": np.ones_like(likeness),
             "likeness": likeness,
-            "rival": np.maximum(rival, rival.T),
-            "described": _cosines((vectors - album_mean) @ self.directions),
+            "rival": _best_rival(likeness, photo_of),
+            "described": _within_album(centred @ self.directions),
+            "hair_described": _within_album(centred @ (hair - hair.mean(0)).T),
             **{group: _cosines(np.sqrt(self._shares(vectors, group))) for group in ("colour", "hair", "kind")},
-            "crowding": company[:, None] + company,
-            "figures": np.full_like(likeness, np.log(count)),
+            "doubt": doubt[:, None] + doubt,
+            "figures": np.full_like(likeness, np.log(np.clip(len(vectors), _FEWEST_FIGURES, _MOST_FIGURES))),
         }
+        for weights in earlier:
+            same = expit(logits(features, weights)) * (photo_of[:, None] != photo_of)
+            # In a film scene nearly everyone comes back, to the same side of the frame. At a party few do.
+            recurrence = (same.max(1).sum() + 2) / (len(same) + 4)
+            features |= {
+                "likely_rival": _best_rival(same, photo_of),
+                "recurrence": np.full_like(same, recurrence),
+                "changes_side": (abs(across[:, None] - across) - _USUAL_MOVE) * (recurrence - _USUAL_RECURRENCE),
+            }
+        return features
 
     def _shares(self, vectors: np.ndarray, group: str) -> np.ndarray:
         return softmax(_SHARPNESS * vectors @ self.words[group].T, -1)
 
 
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
+
+
 def _cosines(vectors: np.ndarray) -> np.ndarray:
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-    return unit @ unit.T
+    return _unit(vectors) @ _unit(vectors).T
 
 
-def _best_rival(likeness: np.ndarray, photo_of: np.ndarray) -> np.ndarray:
-    """For figures i and j, how like i anyone else in j's photo is."""
-    rival = np.empty_like(likeness)
+def _within_album(vectors: np.ndarray) -> np.ndarray:
+    """Cosines after whitening by the album's own figures: a uniform that all wear tells nobody apart."""
+    strengths, axes = np.linalg.eigh(_cosines(vectors))
+    strengths = strengths.clip(0) * min(1, _MOST_FIGURES / len(vectors))
+    return _cosines(axes * np.sqrt(strengths / (1 + strengths)))
+
+
+def _best_rival(scores: np.ndarray, photo_of: np.ndarray) -> np.ndarray:
+    """For two figures, the best score of either with anyone else in the other's photo."""
+    rival = np.empty_like(scores)
     for photo in set(photo_of):
-        rival[photo_of == photo] = best_other(likeness[photo_of == photo], _USUAL_LIKENESS)
-    return rival.T
+        rival[photo_of == photo] = best_other(scores[photo_of == photo])
+    return np.maximum(rival, rival.T)

@@ -1,9 +1,9 @@
 """Three ways to say how alike two figures are: our learned scorer, the cosine of features, or asking a model."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
@@ -11,30 +11,22 @@ from PIL import Image, ImageFilter, ImageOps
 from vist_plus_plus.chat import Chat, Question, load_chat, yes_or_no
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.recipes import Recipe
+from vist_plus_plus.visual.crops import GREY, Sighting
 from vist_plus_plus.visual.encode import Encoder, load_encoder
-from vist_plus_plus.visual.figures import Findings
-from vist_plus_plus.visual.learned import Linker, shipped_linker
+from vist_plus_plus.visual.figures import Figure, Findings
+from vist_plus_plus.visual.learned import Figures, Linker
 from vist_plus_plus.visual.photos import jpeg_bytes, load_photo
 
 SAME_PERSON = "Are the person on the left and the person on the right the same? Output yes or no ONLY."  # Appendix A
 _PANEL = (336, 448)
-_GREY = (128, 128, 128)
 
 Description = tuple[bytes, dict[str, float]]  # a figure's features, and how likely each kind is
-
-
-class People(NamedTuple):
-    """Of one photo."""
-
-    image: Image.Image
-    boxes: np.ndarray
-    masks: Sequence[np.ndarray]
 
 
 class Matcher(Protocol):
     threshold: float
 
-    def describe(self, photos: Sequence[People]) -> list[Description]: ...
+    def describe(self, figures: Sequence[Sighting]) -> list[Description]: ...
 
     def similarity(self, album: Sequence[Findings]) -> np.ndarray:
         """[figures, figures], counted through the album."""
@@ -42,7 +34,7 @@ class Matcher(Protocol):
 
 def load_matcher(recipe: Recipe, linker: Mapping[str, Any] | None = None) -> Matcher:
     if recipe.matcher == "learned":
-        return LearnedMatcher(recipe, Linker(linker or shipped_linker()))
+        return LearnedMatcher(recipe, Linker(linker))
     return CosineMatcher(recipe) if recipe.matcher == "cosine" else AskingMatcher(recipe.vlm)
 
 
@@ -50,7 +42,6 @@ class CosineMatcher:
     """The paper's: features of each figure cut out by its mask."""
 
     threshold = 0.8
-    tallest = np.inf  # crops, in widths
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -59,12 +50,11 @@ class CosineMatcher:
     def encoder(self) -> Encoder:
         return load_encoder(self.recipe.encoder, self.recipe.precision)
 
-    def describe(self, photos: Sequence[People]) -> list[Description]:
-        cut_out = [
-            Image.composite(crop, Image.new("RGB", crop.size, _GREY), mask)
-            for crop, mask in _crops(photos, self.tallest)
-        ]
-        return [(vector.astype("<f2").tobytes(), self.kinds(vector)) for vector in self.encoder(cut_out)]
+    def describe(self, figures: Sequence[Sighting]) -> list[Description]:
+        return [(vector.astype("<f2").tobytes(), self.kinds(vector)) for vector in self.embed(figures)]
+
+    def embed(self, figures: Sequence[Sighting]) -> np.ndarray:
+        return self.encoder([figure.whole().cut_out() for figure in figures])
 
     def kinds(self, vector: np.ndarray) -> dict[str, float]:
         return {}
@@ -75,17 +65,25 @@ class CosineMatcher:
 
 class LearnedMatcher(CosineMatcher):
     threshold = 0.35
-    tallest = 1.5  # the upper body
 
     def __init__(self, recipe: Recipe, linker: Linker) -> None:
         super().__init__(recipe)
         self.linker = linker
 
+    def embed(self, figures: Sequence[Sighting]) -> np.ndarray:
+        vectors = self.encoder([view for figure in figures for view in views_of(figure)])
+        return vectors.reshape(len(figures), 2, -1).mean(1)
+
     def kinds(self, vector: np.ndarray) -> dict[str, float]:
         return self.linker.kinds(vector)
 
     def similarity(self, album: Sequence[Findings]) -> np.ndarray:
-        return self.linker.probabilities(vectors_of(album), photos_of(album))
+        return self.linker.probabilities(figures_of(album))
+
+
+def views_of(figure: Sighting) -> tuple[Image.Image, Image.Image]:
+    """One survives a bad mask, and the other a neighbour in the box."""
+    return figure.upper_body().image, figure.bust().cut_out()
 
 
 class AskingMatcher:
@@ -100,12 +98,12 @@ class AskingMatcher:
     def chat(self) -> Chat:
         return load_chat(self.model)
 
-    def describe(self, photos: Sequence[People]) -> list[Description]:
+    def describe(self, figures: Sequence[Sighting]) -> list[Description]:
         focused = (
             Image.composite(crop, crop.filter(ImageFilter.GaussianBlur(max(crop.size) / 25)), mask)
-            for crop, mask in _crops(photos)
+            for crop, mask in map(Sighting.whole, figures)
         )
-        return [(jpeg_bytes(ImageOps.pad(crop, _PANEL, color=_GREY)), {}) for crop in focused]
+        return [(jpeg_bytes(ImageOps.pad(crop, _PANEL, color=GREY)), {}) for crop in focused]
 
     def similarity(self, album: Sequence[Findings]) -> np.ndarray:
         crops, photo_of = [figure.features for found in album for figure in found.figures], photos_of(album)
@@ -128,17 +126,18 @@ class UnusableAnswer(VistppError):
     """A model's reply that must not be taken for a no."""
 
 
+def figures_of(album: Sequence[Findings]) -> Figures:
+    across = [(f.box[0] + f.box[2]) / 2 / found.size[0] for found in album if found.size for f in found.figures]
+    return Figures(vectors_of(album), photos_of(album), np.clip(across, 0, 1))
+
+
 def vectors_of(album: Sequence[Findings]) -> np.ndarray:
-    return np.array([np.frombuffer(figure.features, "<f2") for found in album for figure in found.figures], float)
+    return np.array([vector_of(figure) for found in album for figure in found.figures])
+
+
+def vector_of(figure: Figure) -> np.ndarray:
+    return np.frombuffer(figure.features, "<f2").astype(float)
 
 
 def photos_of(album: Sequence[Findings]) -> np.ndarray:
     return np.array([index for index, found in enumerate(album) for _ in found.figures], int)
-
-
-def _crops(photos: Sequence[People], tallest: float = np.inf) -> Iterator[tuple[Image.Image, Image.Image]]:
-    for image, boxes, masks in photos:
-        for (x0, y0, x1, y1), mask in zip(boxes.astype(int), masks, strict=True):
-            width = max(x1 - x0, 1)
-            box = (x0, y0, x0 + width, y0 + int(np.clip(y1 - y0, 1, tallest * width)))
-            yield image.crop(box), Image.fromarray(mask).crop(box)
