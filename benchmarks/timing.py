@@ -20,4 +20,4 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
 def peak_gigabytes() -> float:
     """Of this process so far, on Linux."""
     with open("/proc/self/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 2**20
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e9

@@ -25,7 +25,7 @@ from vist_plus_plus.markup import parse
 from vist_plus_plus.parts import cut_into_parts
 from vist_plus_plus.recipes import Recipe, get_recipe
 from vist_plus_plus.record import Record, RecordLike, as_record
-from vist_plus_plus.runtime import place
+from vist_plus_plus.runtime import decoder_precision, place_decoder
 from vist_plus_plus.stages import Stages
 from vist_plus_plus.store import Store, key_of
 
@@ -51,8 +51,8 @@ class Storyteller:
 
     @cached_property
     def _ours(self) -> tuple[Any, Any] | None:
-        loaded = load_checkpoint(self.name, self.recipe.precision)
-        return loaded and (place(loaded[0], self.recipe.precision), loaded[1])
+        loaded = load_checkpoint(self.name, decoder_precision(self.recipe.precision))
+        return loaded and (place_decoder(loaded[0], self.recipe.precision), loaded[1])
 
     @cached_property
     def _chat(self) -> Chat:

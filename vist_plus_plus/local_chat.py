@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import torch
 from more_itertools import always_iterable, chunked
 from transformers import (
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
@@ -13,10 +14,11 @@ from transformers import (
     AutoProcessor,
     AutoTokenizer,
 )
+from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from vist_plus_plus.chat import Question, messages_of
 from vist_plus_plus.errors import VistppError
-from vist_plus_plus.runtime import dtype_for, loading
+from vist_plus_plus.runtime import best_device, decoder_precision, dtype_for, loading, place_decoder
 
 _QUESTIONS_AT_ONCE = 6
 
@@ -29,14 +31,19 @@ class LocalChat:
             self.sees = type(AutoConfig.from_pretrained(name)) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
             self.processor: Any = (AutoProcessor if self.sees else AutoTokenizer).from_pretrained(name)
             architecture = AutoModelForImageTextToText if self.sees else AutoModelForCausalLM
-            self.model: Any = architecture.from_pretrained(name, dtype=dtype_for(), device_map="auto")
+            model = architecture.from_pretrained(name, dtype=dtype_for(decoder_precision()), device_map="auto")
+        # A large model may be spread over several GPUs, and must not be moved.
+        self.model: Any = place_decoder(model) if best_device().type == "cpu" else model
         if not self.processor.chat_template:
             raise VistppError(f"{name} is not a chat model: it has no chat template")
         self.tokenizer = getattr(self.processor, "tokenizer", self.processor)
         self.tokenizer.padding_side = "left"
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
-        if hasattr(getattr(self.processor, "image_processor", None), "do_image_splitting"):
-            self.processor.image_processor.do_image_splitting = False  # tiles cost over ten times as much
+        resizer: Any = getattr(self.processor, "image_processor", None)
+        if hasattr(resizer, "do_image_splitting"):
+            resizer.do_image_splitting = False  # tiles cost over ten times as much
+        if hasattr(resizer, "max_image_size"):  # it would scale each photo up for the tiles, and then down again
+            resizer.size = {"longest_edge": 2 * resizer.max_image_size["longest_edge"]}
         self.options: dict[str, Any] = {"do_sample": False, "pad_token_id": self.tokenizer.pad_token_id}
         if never_first:
             words = self.tokenizer(
@@ -66,9 +73,19 @@ class LocalChat:
             text=prompts, padding=True, add_special_tokens=not has_start, return_tensors="pt", **options
         )
         inputs = inputs.to(self.model.device, dtype=self.model.dtype) if any(images) else inputs.to(self.model.device)
+        if any(images) and self.model.config.model_type == "idefics3" and self.model.device.type == "cpu":
+            seen = self._see(inputs.pop("pixel_values"), inputs.pop("pixel_attention_mask"))
+            inputs["mm_encoder_outputs"] = {"image": seen}
         tokens = self.model.generate(**inputs, max_new_tokens=max_tokens, **self.options)
         replies = self.tokenizer.batch_decode(tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         return [reply.strip() for reply in replies]
+
+    @torch.no_grad()
+    def _see(self, pixels: torch.Tensor, masks: torch.Tensor) -> BaseModelOutputWithPooling:
+        """A question's images at a time: on a CPU a batch of them only takes more memory."""
+        each = map(self.model.get_image_features, pixels.split(1), masks.split(1))
+        features: Any = [own for outputs in each for own in outputs.pooler_output]
+        return BaseModelOutputWithPooling(pooler_output=features)
 
     def _prompt(self, question: Question) -> str:
         # A user's `<image>` stays text: a zero-width space keeps it from being read as the token.

@@ -24,7 +24,7 @@ class Recipe(BaseModel):
     min_area_of_largest: float = 0.03
     max_overlap: float = 0.7
     max_limb: float = 0.975
-    max_people: PositiveInt = 12
+    max_people: PositiveInt = 20
 
     segmenter: str = "facebook/sam-vit-base"
     segmenter_size: int = Field(default=448, ge=32, multiple_of=16)

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -13,6 +14,7 @@ from vist_plus_plus.errors import VistppError
 
 Model = TypeVar("Model", bound=nn.Module)
 _WIDE = 512  # narrower layers gain little from int8
+_FEW_TOKENS = 5  # for so few, reading the weights costs more than the arithmetic
 
 
 def best_device() -> torch.device:
@@ -22,7 +24,7 @@ def best_device() -> torch.device:
 def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
 
 
 def dtype_for(precision: str = "auto") -> torch.dtype:
@@ -50,6 +52,13 @@ def place_encoder(model: Model, precision: str = "auto") -> Model:
         for name, layer in parent.named_children():
             if type(layer) is nn.Linear and min(layer.weight.shape) >= _WIDE:
                 setattr(parent, name, _Int8Linear(layer))
+    return unmapped(model)
+
+
+def unmapped(model: Model) -> Model:
+    """Copy what is left of a file's weights once most were replaced, or the whole file stays in memory."""
+    for tensor in (*model.parameters(), *model.buffers()):
+        tensor.data = tensor.data.clone()
     return model
 
 
@@ -67,6 +76,32 @@ class _Int8Linear(nn.Module):
         scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-6)
         product = self.quantized(states / scale).mul_(scale)
         return product if self.bias is None else product.add_(self.bias)
+
+
+def decoder_precision(precision: str = "auto") -> str:
+    """What to load a language model in, for `place_decoder`."""
+    return "bfloat16" if precision == "auto" and best_device().type == "cpu" else precision
+
+
+def place_decoder(model: Model, precision: str = "auto") -> Model:
+    """As `place`, but a CPU without half precision still stores the weights so: less memory, and faster tokens."""
+    if precision != "auto" or dtype_for() != torch.float32:
+        return place(model, precision)
+    for layer in model.modules():
+        if type(layer) in (nn.Linear, nn.Embedding):
+            weight = layer.get_parameter("weight").detach().bfloat16()
+            del layer.weight
+            layer.weight = weight  # no longer a parameter, so `float` passes it by
+            layer.forward = partial(_with_half_weight, layer)  # type: ignore[method-assign]
+    return model.float().eval()
+
+
+def _with_half_weight(layer: Any, inputs: torch.Tensor) -> torch.Tensor:
+    if isinstance(layer, nn.Embedding):
+        return layer.weight[inputs].float()
+    dtype = torch.bfloat16 if inputs.shape[:-1].numel() <= _FEW_TOKENS else torch.float32
+    product = nn.functional.linear(inputs.to(dtype), layer.weight.to(dtype)).float()
+    return product if layer.bias is None else product.add_(layer.bias)
 
 
 @contextmanager

@@ -12,21 +12,24 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
+from peft.helpers import disable_input_dtype_casting
 from safetensors.torch import save_file
 from torch.nn import functional
 from tqdm import tqdm
-from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+from transformers import get_linear_schedule_with_warmup
 
 from builder_scripts.weights.command import read_lines, run
 from vist_plus_plus import markup
 from vist_plus_plus.runtime import best_device, has_fast_bfloat16
 from vist_plus_plus.textual import chains, network
+from vist_plus_plus.textual.encoder import encode_words, load_encoder
 from vist_plus_plus.textual.words import split_words
 from vist_plus_plus.visual.kinds import CHILD_KINDS, FEMALE_KINDS, MALE_KINDS
 
-ENCODER = "FacebookAI/roberta-base"
+ENCODER = "FacebookAI/roberta-large"
+ADAPTED_LAYERS = range(5, 20)  # of its 24: those below stay as they are, and those above are left off
 BATCH = 8
-PASSES = 5  # each takes all labelled stories and a quarter of the written ones
+WRITTEN_A_PASS = (1200, 800, 500, 300, 200, 120)  # each also takes all labelled stories, which are the real thing
 UNKNOWN = math.nan
 _FEMALE = dict.fromkeys(FEMALE_KINDS, 1) | dict.fromkeys(MALE_KINDS, 0)
 _PRONOUN_TRAITS = {
@@ -83,9 +86,9 @@ def make_example(story: Mapping[str, Any], vist_story: Sequence[str] = ()) -> Ex
 def make_batches(labelled: list[Example], written: list[Example], rng: random.Random) -> Iterator[list[Example]]:
     rng.shuffle(written)
     more = itertools.cycle(written)
-    for _ in range(PASSES):
-        examples = [*labelled, *itertools.islice(more, len(written) // 4)]
-        examples = [replace(e, words=e.anonymised) if rng.random() < 0.4 else e for e in examples]
+    for count in WRITTEN_A_PASS:
+        examples = [*labelled, *itertools.islice(more, count)]
+        examples = [replace(e, words=e.anonymised) if rng.random() < 0.35 else e for e in examples]
         examples.sort(key=lambda example: len(example.words) + 8 * rng.random())
         batches = [examples[start : start + BATCH] for start in range(0, len(examples), BATCH)]
         yield from rng.sample(batches, len(batches))
@@ -101,7 +104,7 @@ def loss_of(example: Example, states: torch.Tensor, heads: network.Heads) -> tor
     tags = states.new_full([len(states)], network.OUTSIDE, dtype=torch.long)
     for start, end in example.spans:
         tags[start], tags[start + 1 : end] = network.BEGIN, network.INSIDE
-    loss = functional.cross_entropy(heads.tags(states), tags, reduction="sum") / 10
+    loss = functional.cross_entropy(heads.tags(states), tags, reduction="sum") / 6
     if not example.spans:
         return loss
     traits, pairs = heads.score_mentions(states, example.spans, example.words)
@@ -126,31 +129,27 @@ def train(data: Path, out: Path) -> None:
 
     torch.manual_seed(0)
     device = best_device()
-    tokenizer = AutoTokenizer.from_pretrained(ENCODER, add_prefix_space=True)
-    base = AutoModel.from_pretrained(
-        ENCODER,
-        add_pooling_layer=False,
-        attn_implementation="eager",
-        attention_probs_dropout_prob=0.0,
-        hidden_dropout_prob=0.05,
-    )
     half = has_fast_bfloat16(device)
-    encoder = (
-        get_peft_model(
-            base.to(torch.bfloat16 if half else torch.float32),
-            LoraConfig(r=16, lora_alpha=32, target_modules="all-linear"),
-        )
-        .to(device)
-        .train()
+    base, tokenizer = load_encoder(
+        ENCODER,
+        num_hidden_layers=ADAPTED_LAYERS.stop,
+        hidden_dropout_prob=0.05,
+        dtype=torch.bfloat16 if half else torch.float32,
     )
+    adapter = LoraConfig(
+        r=16, lora_alpha=32, target_modules=["query", "key", "value", "dense"], layers_to_transform=[*ADAPTED_LAYERS]
+    )
+    encoder = get_peft_model(base, adapter).to(device).train()
+    base.encoder.layer[: ADAPTED_LAYERS.start].eval()
     heads = network.Heads(base.config.hidden_size).to(device)
-    parameters = [p for p in itertools.chain(encoder.parameters(), heads.parameters()) if p.requires_grad]
-    optimizer = torch.optim.AdamW(parameters, lr=7e-4, fused=True)
+    adapted = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
+    parameters = [*adapted, *heads.parameters()]
+    optimizer = torch.optim.AdamW([{"params": adapted, "lr": 4e-4}, {"params": heads.parameters()}], 7e-4, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 20, len(batches))
     progress = tqdm(batches, "training", mininterval=10)
     for batch in progress:
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
-            states = network.encode_words(encoder, tokenizer, [example.words for example in batch])
+        with torch.autocast(device.type, torch.bfloat16, enabled=half), disable_input_dtype_casting(encoder):
+            states = encode_words(encoder, tokenizer, [example.words for example in batch])
         loss = torch.stack([loss_of(*pair, heads) for pair in zip(batch, states, strict=True)]).mean()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(parameters, 1.0)

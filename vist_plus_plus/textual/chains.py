@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 APART, SAME, EARLIER_IS_MEMBER, LATER_IS_MEMBER = range(4)
+_SURE_MEMBER = 0.6
 
 PairScores = Mapping[tuple[int, int], np.ndarray]  # (earlier, later) -> the probabilities of the four relations
 
@@ -64,7 +65,7 @@ def _members(chain_of: Sequence[int], pairs: PairScores) -> dict[int, list[int]]
             votes[chain_of[earlier], chain_of[later]].append(relations[LATER_IS_MEMBER])
     members = defaultdict(list)
     for (group, member), found in votes.items():
-        if sum(found) / len(found) > 0.5:
+        if sum(found) / len(found) > _SURE_MEMBER:
             members[group].append(member)
     groups = {group: found for group, found in members.items() if len(found) > 1}
     single = {

@@ -13,7 +13,7 @@ from peft import PeftConfig, PeftModel
 from safetensors.torch import load_file
 
 from vist_plus_plus.markup import Mention
-from vist_plus_plus.runtime import loading, place, place_encoder
+from vist_plus_plus.runtime import dtype_for, loading, place, place_encoder
 from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.textual.chains import Key, assign_ids
 from vist_plus_plus.textual.encoder import encode_words, load_encoder
@@ -23,6 +23,7 @@ from vist_plus_plus.textual.words import I_WORDS, PRONOUNS, Word, split_words
 
 WINDOW = 160  # words; a longer text is read in windows that overlap by half
 _WORDS_A_BATCH = 1000
+_MOST_DOUBT = 0.3  # that a word is in a mention; the tagger errs towards too many
 
 WordSpan = tuple[int, int]
 Window = tuple[int, torch.Tensor]  # the first word's index, and the states: [words, width]
@@ -36,7 +37,9 @@ class Resolver:
             adapter = PeftConfig.from_pretrained(str(folder))
             adapted = getattr(adapter, "layers_to_transform", None)  # the layers above those are left off
             depth = {"num_hidden_layers": max(adapted) + 1} if adapted else {}
-            base, self.tokenizer = load_encoder(str(adapter.base_model_name_or_path), **depth)
+            base, self.tokenizer = load_encoder(
+                str(adapter.base_model_name_or_path), dtype=dtype_for(precision), **depth
+            )
             encoder = PeftModel.from_pretrained(base, folder)
             heads = Heads(encoder.config.hidden_size)
             heads.load_state_dict(load_file(folder / "heads.safetensors"))
@@ -84,7 +87,7 @@ class Resolver:
             scores[start : start + len(states)] += weight * self.heads.tags(states).softmax(-1).cpu().numpy()
         spans: list[WordSpan] = []
         for index, score in enumerate(scores.tolist()):
-            if score[OUTSIDE] >= score[BEGIN] + score[INSIDE]:
+            if score[OUTSIDE] >= _MOST_DOUBT * sum(score):
                 continue
             follows = spans and spans[-1][1] == index and words[index - 1].sentence == words[index].sentence
             spans.append((spans.pop()[0] if follows and score[INSIDE] > score[BEGIN] else index, index + 1))

@@ -12,7 +12,7 @@ from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.recipes import Recipe
-from vist_plus_plus.runtime import loading, place
+from vist_plus_plus.runtime import loading, place, unmapped
 from vist_plus_plus.visual.boxes import areas, ious
 
 
@@ -31,7 +31,7 @@ class Detector:
         if not self.person_labels:
             raise VistppError(f"the detector {name} has no label `person`")
         _fold_batch_norms(model)
-        self.model = place(model, precision).to(memory_format=torch.channels_last)
+        self.model = unmapped(place(model, precision)).to(memory_format=torch.channels_last)
         keeps_shape = self.processor.size.get("shortest_edge")
         self.options = (
             {"size": {"shortest_edge": size, "longest_edge": round(size * 1333 / 800)}} if keeps_shape else {}

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 import torch
+from more_itertools import chunked
 from PIL import Image
 from torch.nn.functional import normalize
 from transformers import AutoConfig, AutoImageProcessor, AutoModel, CLIPVisionModelWithProjection, SiglipVisionModel
@@ -13,7 +14,7 @@ from vist_plus_plus.errors import VistppError
 from vist_plus_plus.runtime import best_device, dtype_for, loading, place, place_encoder
 
 OPEN_CLIP = "open_clip:"
-_CROPS_AT_ONCE = 64
+_CROPS_AT_ONCE = {"cpu": 8, "cuda": 64}
 
 
 class Encoder(Protocol):
@@ -39,8 +40,7 @@ class HubEncoder:
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Image.Image]) -> np.ndarray:
         vectors = []
-        for start in range(0, len(crops), _CROPS_AT_ONCE):
-            some = list(crops[start : start + _CROPS_AT_ONCE])
+        for some in chunked(crops, _CROPS_AT_ONCE[best_device().type]):
             pixels = self.processor(images=some, return_tensors="pt", device=self.model.device)["pixel_values"]
             outputs = self.model(pixel_values=pixels.to(self.model.dtype))
             vectors.append(outputs.get("image_embeds", outputs.get("pooler_output")).flatten(1))
@@ -65,4 +65,10 @@ class OpenClipEncoder:
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Image.Image]) -> np.ndarray:
         pixels = torch.stack([self.prepare(crop) for crop in crops]).to(best_device(), self.dtype)
-        return normalize(torch.cat([self.model(some) for some in pixels.split(_CROPS_AT_ONCE)]).float()).cpu().numpy()
+        return (
+            normalize(
+                torch.cat([self.model(some) for some in pixels.split(_CROPS_AT_ONCE[pixels.device.type])]).float()
+            )
+            .cpu()
+            .numpy()
+        )
