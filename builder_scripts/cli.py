@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -40,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser.set_defaults(run=command.run)
     arguments = parser.parse_args(argv)
     _set_up_output()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwind, so that half-written files are removed
     try:
         status = arguments.run(arguments) or 0
         sys.stdout.flush()

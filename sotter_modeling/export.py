@@ -1,6 +1,7 @@
 """Write a model as a Hub folder that loads with `trust_remote_code` where this project is not installed."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ def save_model(
         processor.linker or shipped_linker(),
     )
     model.save_pretrained(folder, **options)
+    for weights in folder.glob("*.safetensors"):  # safetensors lets only their owner read them
+        shutil.copymode(folder / "config.json", weights)
     processor.save_pretrained(folder)
     for one in classes.values():
         flatten(source_file(one.__module__), folder)

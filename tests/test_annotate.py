@@ -140,5 +140,5 @@ def test_the_seeded_split_is_the_papers_size():
 
 def test_the_resolver_keeps_its_accuracy(annotator, data):
     scores = audit(read_source(data / "stories/labelled_dev.jsonl"), annotator)["text"]
-    assert scores["textual_detection"]["f1"] > 0.975
-    assert scores["textual_coreference"]["f1"] > 0.93
+    assert scores["textual_detection"]["f1"] > 0.98
+    assert scores["textual_coreference"]["f1"] > 0.945

@@ -1,4 +1,8 @@
 import json
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +70,13 @@ def test_push_is_private_and_sends_only_the_export(vistpp, python, serve, jsonl,
         line["value"]["path"] for line in map(json.loads, sent.get("commit", b"").splitlines()) if line["key"] == "file"
     ]
     assert (out[-2], files) == (("1", []) if exists_publicly else ("0", ["README.md", "data/train-00000.parquet"]))
+
+
+def test_a_terminated_export_leaves_nothing_behind(album, jsonl, tmp_path):
+    source = jsonl([{"photos": list(map(str, album))}] * 5000)
+    command = ["export", "dataset", tmp_path / "out", "--dataset", source, "--with-pixels"]
+    process = subprocess.Popen([sys.executable, "-m", "builder_scripts.cli", *command], cwd=Path(__file__).parents[1])
+    while process.poll() is None and not any(tmp_path.glob(".partial-*/out/data/*")):
+        time.sleep(0.05)
+    process.terminate()
+    assert (process.wait(), list(tmp_path.iterdir())) == (143, [source])

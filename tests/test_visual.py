@@ -5,17 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from PIL import Image
+from PIL import Image, ImageDraw
 from pycocotools import mask as coco
 
 from vist_plus_plus.colours import colour_of
 from vist_plus_plus.recipes import get_recipe
 from vist_plus_plus.record import Appearance, Character
+from vist_plus_plus.visual.crops import Sighting
 from vist_plus_plus.visual.detect import Detections, choose_people
 from vist_plus_plus.visual.kinds import kind_of
+from vist_plus_plus.visual.learned import Figures, Linker
 from vist_plus_plus.visual.link import cluster_album, match_incrementally
 from vist_plus_plus.visual.marks import draw_marks
 from vist_plus_plus.visual.masks import decode_mask, encode_mask
+from vist_plus_plus.visual.matchers import LearnedMatcher, views_of
 from vist_plus_plus.visual.photos import PhotoError, load_photo
 
 
@@ -130,3 +133,36 @@ def test_marks_are_an_outline_and_a_legible_id_inside_the_mask():
     rows = np.flatnonzero((pixels.max(-1) < 60).any(1))
     assert 14 <= len(rows) <= 30
     assert rows.min() > 38 and rows.max() < 186
+
+
+def test_the_bust_is_framed_by_the_head_not_by_a_raised_arm():
+    drawing = Image.new("1", (300, 300))
+    pen = ImageDraw.Draw(drawing)
+    pen.ellipse((120, 70, 180, 130), 1)
+    pen.rectangle((140, 120, 160, 150), 1)
+    pen.rectangle((90, 145, 210, 300), 1)
+    pen.rectangle((200, 0, 210, 150), 1)
+    figure = Sighting(drawing.convert("RGB"), np.array([90, 0, 211, 300]), np.asarray(drawing))
+    assert figure.head() == pytest.approx((150, 100, 30), abs=6)
+
+
+@given(arrays(bool, (9, 9)), st.lists(st.integers(0, 9), min_size=4, max_size=4))
+def test_any_box_and_mask_give_both_views(mask, corners):
+    box = np.sort(np.reshape(corners, (2, 2)), 0).ravel()
+    assert all(min(view.size) >= 1 for view in views_of(Sighting(Image.new("RGB", (9, 9)), box, mask)))
+
+
+@pytest.mark.parametrize("photos", [2, 5, 200])
+def test_a_couple_stays_two_people_in_an_album_of_any_length(photos):
+    rng, linker = np.random.default_rng(0), Linker()
+    people = np.tile(linker.words["kind"][:2] / 6 + linker.mean + rng.normal(0, 0.012, (2, 768)), (photos, 1))
+    vectors = people + rng.normal(0, 0.008, people.shape)
+    vectors *= 0.96 / np.linalg.norm(vectors, axis=1, keepdims=True)
+    figures = Figures(vectors, np.arange(2 * photos) // 2, rng.random(2 * photos))
+    chains = cluster_album(linker.probabilities(figures), figures.photo_of, LearnedMatcher.threshold)
+    assert chains == [list(range(first, 2 * photos, 2)) for first in (0, 1)]
+
+
+def test_a_model_folder_with_the_first_releases_linker_still_links():
+    stored = {"words": {}, "kinds": [], "limbs": [], "mean": [], "spread": [], "weights": {"bias": -6.441}}
+    assert Linker(stored).rounds == Linker().rounds

@@ -92,7 +92,7 @@ def place_decoder(model: Model, precision: str = "auto") -> Model:
             weight = layer.get_parameter("weight").detach().bfloat16()
             del layer.weight
             layer.weight = weight  # no longer a parameter, so `float` passes it by
-            layer.forward = partial(_with_half_weight, layer)  # type: ignore[method-assign]
+            layer.forward = partial(_with_half_weight, layer)
     return model.float().eval()
 
 

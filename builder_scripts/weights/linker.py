@@ -107,7 +107,7 @@ def framing_directions(shifts: np.ndarray) -> np.ndarray:
 
 def fit(albums: Sequence[Album], base: dict[str, Any]) -> dict[str, Any]:
     vectors = np.concatenate([vectors_of(album.findings) for album in albums])
-    settings = base | {
+    settings: dict[str, Any] = base | {
         "mean": (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).mean(0).round(5).tolist(),
         "framing": framing_directions(np.concatenate([album.shifts for album in albums])).round(3).tolist(),
         "rounds": [],

@@ -144,7 +144,8 @@ def train(data: Path, out: Path) -> None:
     heads = network.Heads(base.config.hidden_size).to(device)
     adapted = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
     parameters = [*adapted, *heads.parameters()]
-    optimizer = torch.optim.AdamW([{"params": adapted, "lr": 4e-4}, {"params": heads.parameters()}], 7e-4, fused=True)
+    groups: list[dict[str, Any]] = [{"params": adapted, "lr": 4e-4}, {"params": heads.parameters(), "lr": 7e-4}]
+    optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 20, len(batches))
     progress = tqdm(batches, "training", mininterval=10)
     for batch in progress:

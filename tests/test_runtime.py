@@ -1,0 +1,31 @@
+import copy
+
+import pytest
+import torch
+from transformers import AutoModel, LlamaConfig, LlamaForCausalLM
+
+from vist_plus_plus import runtime
+from vist_plus_plus.textual.encoder import encode_words, load_encoder
+
+
+@pytest.mark.parametrize("tokens", [1, 20])
+def test_without_half_precision_a_decoder_stores_half_and_computes_the_same(monkeypatch, tokens):
+    monkeypatch.setattr(runtime, "best_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr(runtime, "has_fast_bfloat16", lambda device: False)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "num_attention_heads": 2}
+    plain = LlamaForCausalLM(LlamaConfig(vocab_size=50, tie_word_embeddings=True, **shape)).bfloat16().float()
+    placed, prompt = runtime.place_decoder(copy.deepcopy(plain)), torch.arange(tokens)[None]
+    assert (placed.dtype, placed.lm_head.weight.dtype) == (torch.float32, torch.bfloat16)
+    with torch.no_grad():
+        assert torch.allclose(placed(prompt).logits, plain(prompt).logits, atol=0.02 if tokens == 1 else 1e-5)
+
+
+def test_texts_encoded_in_one_row_are_as_if_each_were_alone():
+    name, depth = "FacebookAI/roberta-large", {"num_hidden_layers": 2}
+    (packed, tokenizer), plain = load_encoder(name, **depth), AutoModel.from_pretrained(name, **depth)
+    texts = [["She", "ran", "."], ["My", "sister", "and", "I", "went", "home"], ["Hello"]]
+    with torch.no_grad():
+        for words, states in zip(texts, encode_words(packed, tokenizer, texts), strict=True):
+            alone = plain(**tokenizer(words, is_split_into_words=True, return_tensors="pt")).last_hidden_state
+            assert torch.allclose(states, alone[0, 1:-1], atol=1e-4)
