@@ -10,7 +10,7 @@ from vist_plus_plus.cards import write_card
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.files import new_folder
 from vist_plus_plus.flatten import flatten, source_file, write_requirements
-from vist_plus_plus.visual.learned import shipped_linker
+from vist_plus_plus.visual.learned import linker_settings
 
 
 def export_model(path: str | Path, model: str | Path = SMALL) -> None:
@@ -40,10 +40,7 @@ def save_model(
     classes = {"AutoConfig": type(model.config), "AutoModel": type(model), "AutoProcessor": type(processor)}
     places = {auto: f"{one.__module__.rpartition('.')[2]}.{one.__name__}" for auto, one in classes.items()}
     model.config.auto_map, model.config.format_version = places, FORMAT_VERSION
-    processor.auto_map, processor.linker = (
-        {"AutoProcessor": places["AutoProcessor"]},
-        processor.linker or shipped_linker(),
-    )
+    processor.auto_map, processor.linker = {"AutoProcessor": places["AutoProcessor"]}, linker_settings(processor.linker)
     model.save_pretrained(folder, **options)
     for weights in folder.glob("*.safetensors"):  # safetensors lets only their owner read them
         shutil.copymode(folder / "config.json", weights)

@@ -133,6 +133,7 @@ score = evaluate.load("character_coref").compute(predictions=[story], references
 print(sum(len(character["appearances"]) > 1 for character in row["characters"]), score["f1"])"""
     assert python(code, **cache, HF_HUB_OFFLINE="1") == "2 1.0\n"
     assert vistpp("export", "model", tmp_path / "model")[0] == 0
+    assert len({path.stat().st_mode for path in (tmp_path / "model").iterdir()}) == 1
     code = f"""from PIL import Image
 from transformers import AutoModel, AutoProcessor
 processor = AutoProcessor.from_pretrained("model", trust_remote_code=True)

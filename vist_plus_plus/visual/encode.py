@@ -65,10 +65,5 @@ class OpenClipEncoder:
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Image.Image]) -> np.ndarray:
         pixels = torch.stack([self.prepare(crop) for crop in crops]).to(best_device(), self.dtype)
-        return (
-            normalize(
-                torch.cat([self.model(some) for some in pixels.split(_CROPS_AT_ONCE[pixels.device.type])]).float()
-            )
-            .cpu()
-            .numpy()
-        )
+        vectors = [self.model(some) for some in pixels.split(_CROPS_AT_ONCE[pixels.device.type])]
+        return normalize(torch.cat(vectors).float()).cpu().numpy()

@@ -28,7 +28,10 @@ class Figures(NamedTuple):
     across: np.ndarray  # where each stands in its photo: 0 is far left, and 1 far right
 
 
-def shipped_linker() -> dict[str, Any]:
+def linker_settings(stored: Mapping[str, Any] | None = None) -> Mapping[str, Any]:
+    """A model folder's own, or those that we ship. Folders of 0.1.0 hold a linker for other crops, and get ours."""
+    if stored and "rounds" in stored:
+        return stored
     return json.loads((WEIGHTS / "linker/linker.json").read_text("utf-8"))
 
 
@@ -36,8 +39,7 @@ class Linker:
     """`settings` is the content of a linker.json: see its card."""
 
     def __init__(self, settings: Mapping[str, Any] | None = None) -> None:
-        if not settings or "rounds" not in settings:  # model folders of 0.1.0 hold a linker for other crops
-            settings = shipped_linker()
+        settings = linker_settings(settings)
         self.mean, self.framing = np.array(settings["mean"]), np.array(settings["framing"])
         self.words = {group: np.array(vectors) for group, vectors in settings["words"].items()}
         self.kind_names, self.limbs, self.rounds = settings["kinds"], np.array(settings["limbs"]), settings["rounds"]
