@@ -100,9 +100,10 @@ def test_the_wrong_folder_stops_at_once(vistpp, source, tmp_path):
 
 def test_the_hub_export_has_no_pixels_or_paths_and_joins_again(report, source, vistpp, python, tmp_path):
     assert vistpp("export", "dataset", tmp_path / "hub")[0] == 0
-    code = """import datasets
+    code = """import datasets, os
 for streaming in (False, True):
-    print(next(iter(datasets.load_dataset("hub", streaming=streaming)["test"]))["photos"])"""
+    print(next(iter(datasets.load_dataset("hub", streaming=streaming)["test"]))["photos"], flush=True)
+os._exit(0)  # Arrow's Parquet threads may still be reading, and then abort an orderly exit"""
     assert python(code, without_project=True) == "['tagged.jpg']\n" * 2
     exported = datasets.load_dataset(str(tmp_path / "hub"))
     assert "images" not in exported["train"].features
