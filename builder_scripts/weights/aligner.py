@@ -14,7 +14,7 @@ from builder_scripts.weights.fitting import FOLDS, minimise
 from builder_scripts.weights.siglip_words import embed_phrases
 from vist_plus_plus import markup
 from vist_plus_plus.align import align
-from vist_plus_plus.align.beliefs import beliefs_alone, left_by_rivals
+from vist_plus_plus.align.beliefs import beliefs_alone, left_by_rivals, odds_of
 from vist_plus_plus.align.evidence import textual_chains
 from vist_plus_plus.align.learned import Aligner, Features
 from vist_plus_plus.annotate import Annotator
@@ -96,7 +96,7 @@ def fit(examples: Sequence[Example], aligner: Aligner) -> Aligner:
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores, count_scores = figures @ weights[: figures.shape[2]], counts @ weights[figures.shape[2] :]
-        beliefs = beliefs_alone(np.exp(scores.clip(-30, 15)) * free, np.exp(count_scores))
+        beliefs = beliefs_alone(odds_of(scores) * free, np.exp(count_scores))
         gradients = [
             np.tensordot(importance[:, None] * errors, table)
             for errors, table in ((beliefs.figures - same, figures), (beliefs.counts - count, counts))

@@ -23,7 +23,7 @@ from vist_plus_plus.sources import read_source
 from vist_plus_plus.visual.cast import CastFinder, PhotoJob, boxes_to_describe, with_cast
 from vist_plus_plus.visual.crops import Sighting
 from vist_plus_plus.visual.figures import Findings
-from vist_plus_plus.visual.learned import Linker
+from vist_plus_plus.visual.learned import Linker, unit
 from vist_plus_plus.visual.matchers import LearnedMatcher, figures_of, photos_of, vectors_of, views_of
 
 ROUNDS = 2
@@ -94,7 +94,7 @@ def word_vectors() -> dict[str, Any]:
     }
     forms = ("a photo of {}.", "{}")
     kinds = np.array([embed_phrases([f.format(w) for w in words for f in forms]).mean(0) for words in KINDS.values()])
-    vectors["kind"] = kinds / np.linalg.norm(kinds, axis=1, keepdims=True)
+    vectors["kind"] = unit(kinds)
     return {group: own.round(4).tolist() for group, own in vectors.items()}
 
 
@@ -108,7 +108,7 @@ def framing_directions(shifts: np.ndarray) -> np.ndarray:
 def fit(albums: Sequence[Album], base: dict[str, Any]) -> dict[str, Any]:
     vectors = np.concatenate([vectors_of(album.findings) for album in albums])
     settings: dict[str, Any] = base | {
-        "mean": (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).mean(0).round(5).tolist(),
+        "mean": unit(vectors).mean(0).round(5).tolist(),
         "framing": framing_directions(np.concatenate([album.shifts for album in albums])).round(3).tolist(),
         "rounds": [],
     }

@@ -20,6 +20,11 @@ class Beliefs(NamedTuple):
     log_total: np.ndarray  # [chains]: of the odds of all its sets
 
 
+def odds_of(scores: np.ndarray) -> np.ndarray:
+    """Bounded, so that sums of their products stay finite."""
+    return np.exp(scores.clip(-30, 15))
+
+
 def beliefs_alone(odds: np.ndarray, count_odds: np.ndarray) -> Beliefs:
     """Exact, for each chain as if there were no other."""
     log_sets, singles = np.log1p(odds).sum(1), odds.sum(1)

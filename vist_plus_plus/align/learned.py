@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
-from vist_plus_plus.align.beliefs import beliefs_alone, choose, left_by_rivals
+from vist_plus_plus.align.beliefs import beliefs_alone, choose, left_by_rivals, odds_of
 from vist_plus_plus.align.evidence import TextualChains, count_features, figure_features, resemblance_of
 from vist_plus_plus.linear import logits
 from vist_plus_plus.record import Record
@@ -26,7 +26,7 @@ class Aligner(NamedTuple):
         return figure_features(record, chains, resemblance), count_features(record, chains)
 
     def odds(self, features: Features) -> np.ndarray:
-        return np.exp(logits(features, self.weights).clip(-30, 15))
+        return odds_of(logits(features, self.weights))
 
     def match(self, record: Record, chains: TextualChains, looks: np.ndarray | None) -> list[tuple[int, int]]:
         odds, count_odds = map(self.odds, self.features(record, chains, looks))

@@ -50,7 +50,7 @@ class Linker:
 
     def kinds(self, vector: np.ndarray) -> dict[str, float]:
         """How likely each kind is, and how likely it is that this is only a `LIMB`."""
-        vector = _unit(vector)
+        vector = unit(vector)
         whole = softmax(_SHARPNESS * np.r_[self.words["kind"], self.limbs] @ vector)[: len(self.kind_names)].sum()
         shares = np.r_[self._shares(vector, "kind"), 1 - whole]
         return dict(zip([*self.kind_names, LIMB], shares.round(3).tolist(), strict=True))
@@ -61,7 +61,7 @@ class Linker:
     def features(self, figures: Figures, earlier: Sequence[Mapping[str, float]]) -> dict[str, np.ndarray]:
         """Each [figures, figures]. The weights of `earlier` rounds add what those made of the album."""
         means, photo_of, across = figures
-        vectors, doubt = _unit(means), np.sqrt((1 - (means**2).sum(1)).clip(0))  # how far its two views differ
+        vectors, doubt = unit(means), np.sqrt((1 - (means**2).sum(1)).clip(0))  # how far its two views differ
         centred, hair = vectors - self.mean, self.words["hair"]
         likeness = _within_album(centred - centred @ self.framing.T @ self.framing)
         features = {
@@ -89,12 +89,12 @@ class Linker:
         return softmax(_SHARPNESS * vectors @ self.words[group].T, -1)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
 
 
 def _cosines(vectors: np.ndarray) -> np.ndarray:
-    return _unit(vectors) @ _unit(vectors).T
+    return unit(vectors) @ unit(vectors).T
 
 
 def _within_album(vectors: np.ndarray) -> np.ndarray:
