@@ -19,7 +19,8 @@ _CAPTION_TOKENS = 26
 
 def load_captioner(name: str = CAPTIONER) -> Chat:
     """A reply that opens "The image depicts" or "In the foreground" goes on for paragraphs before it says much."""
-    return LocalChat(name, never_first=("The", "This", "In", "Image", "**", "#", "###"), one_sentence=True)
+    openings = ("The", "This", "In", "Image", "**", "#", "###")
+    return LocalChat(name, never_first=openings, one_sentence=True, quick_vision=True)
 
 
 def caption_album(captioner: Chat, album: Album) -> list[str]:

@@ -29,3 +29,17 @@ def test_texts_encoded_in_one_row_are_as_if_each_were_alone():
         for words, states in zip(texts, encode_words(packed, tokenizer, texts), strict=True):
             alone = plain(**tokenizer(words, is_split_into_words=True, return_tensors="pt")).last_hidden_state
             assert torch.allclose(states, alone[0, 1:-1], atol=1e-4)
+
+
+@pytest.mark.skipif(not runtime.uses_int8("int8"), reason="int8 is for x86 CPUs")
+@pytest.mark.parametrize("seed", range(3))
+def test_int8_keeps_small_channels_and_tokens_beside_huge_ones(seed):
+    torch.manual_seed(seed)
+    plain, states = torch.nn.Sequential(torch.nn.Linear(768, 512)), torch.randn(2, 9, 768)
+    states[..., 77] = 100
+    states[0, 0] *= 1000
+    with torch.no_grad():
+        plain[0].weight[:, 77] = 0
+        wanted, quantized = plain(states), runtime.place_encoder(copy.deepcopy(plain), "int8")
+        errors = (quantized(states) - wanted).norm(dim=-1) / wanted.norm(dim=-1)
+    assert 0 < errors.max() < 0.1

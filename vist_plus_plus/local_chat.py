@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,20 +19,36 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from vist_plus_plus.chat import Question, messages_of
 from vist_plus_plus.errors import VistppError
-from vist_plus_plus.runtime import best_device, decoder_precision, dtype_for, loading, place_decoder
+from vist_plus_plus.runtime import (
+    best_device,
+    decoder_precision,
+    dtype_for,
+    loading,
+    place_decoder,
+    place_encoder,
+    uses_int8,
+)
 
 _QUESTIONS_AT_ONCE = 6
 
 
 class LocalChat:
-    def __init__(self, name: str, never_first: Sequence[str] = (), one_sentence: bool = False) -> None:
-        """Replies start with none of the words `never_first`, and with `one_sentence` end at their first full stop."""
+    def __init__(
+        self, name: str, never_first: Sequence[str] = (), one_sentence: bool = False, quick_vision: bool = False
+    ) -> None:
+        """Replies start with none of the words `never_first`, and with `one_sentence` end at their first full stop.
+
+        With `quick_vision`, the vision tower runs in int8 where our encoders do.
+        """
         self.name = name
         with loading(name):
             self.sees = type(AutoConfig.from_pretrained(name)) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
             self.processor: Any = (AutoProcessor if self.sees else AutoTokenizer).from_pretrained(name)
             architecture = AutoModelForImageTextToText if self.sees else AutoModelForCausalLM
-            model = architecture.from_pretrained(name, dtype=dtype_for(decoder_precision()), device_map="auto")
+            load = partial(architecture.from_pretrained, name, dtype=dtype_for(decoder_precision()), device_map="auto")
+            model = load()
+            if quick_vision and uses_int8():  # from a second mapping of the file, which is then let go
+                model.set_encoder(place_encoder(load().get_encoder("image")), "image")
         # A large model may be spread over several GPUs, and must not be moved.
         self.model: Any = place_decoder(model) if best_device().type == "cpu" else model
         if not self.processor.chat_template:

@@ -1,7 +1,7 @@
 """Where, and at which precision, models run."""
 
 import logging
-import warnings
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,10 +11,14 @@ import torch
 from torch import nn
 
 from vist_plus_plus.errors import VistppError
+from vist_plus_plus.int8 import quantize_wide_layers
 
 Model = TypeVar("Model", bound=nn.Module)
-_WIDE = 512  # narrower layers gain little from int8
 _FEW_TOKENS = 5  # for so few, reading the weights costs more than the arithmetic
+
+# On a CPU torch keeps kernels for its last 1,024 shapes. Each photo brings new ones, so most only take memory.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def best_device() -> torch.device:
@@ -42,17 +46,18 @@ def place(model: Model, precision: str = "auto") -> Model:
     return model.to(best_device(), dtype_for(precision)).eval()
 
 
+def uses_int8(precision: str = "auto") -> bool:
+    """Whether encoders run in int8. They bear that well; language models do not."""
+    is_wanted = precision == "int8" or (precision == "auto" and dtype_for() == torch.float32)
+    return is_wanted and best_device().type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
+
+
 def place_encoder(model: Model, precision: str = "auto") -> Model:
-    """As `place`, but in int8 on an x86 CPU without half precision. Encoders bear that well; language models do not."""
-    model = place(model, precision)
-    is_int8 = precision == "int8" or (precision == "auto" and dtype_for() == torch.float32)
-    if not is_int8 or best_device().type != "cpu" or "fbgemm" not in torch.backends.quantized.supported_engines:
-        return model
-    for parent in list(model.modules()):
-        for name, layer in parent.named_children():
-            if type(layer) is nn.Linear and min(layer.weight.shape) >= _WIDE:
-                setattr(parent, name, _Int8Linear(layer))
-    return unmapped(model)
+    """As `place`, but in int8 on an x86 CPU without half precision."""
+    if not uses_int8(precision):
+        return place(model, precision)
+    quantize_wide_layers(model)
+    return unmapped(place(model, precision))
 
 
 def unmapped(model: Model) -> Model:
@@ -60,22 +65,6 @@ def unmapped(model: Model) -> Model:
     for tensor in (*model.parameters(), *model.buffers()):
         tensor.data = tensor.data.clone()
     return model
-
-
-class _Int8Linear(nn.Module):
-    """torch's dynamic int8 layer, with each token scaled alone: one huge token would otherwise blur all the others."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self.bias, layer.bias = layer.bias, None  # type: ignore[assignment]
-        with warnings.catch_warnings(action="ignore"):
-            settings = {nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-            self.quantized = torch.ao.quantization.quantize_dynamic(nn.Sequential(layer), settings)
-
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        scale = states.abs().amax(-1, keepdim=True).clamp(min=1e-6)
-        product = self.quantized(states / scale).mul_(scale)
-        return product if self.bias is None else product.add_(self.bias)
 
 
 def decoder_precision(precision: str = "auto") -> str:
