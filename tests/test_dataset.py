@@ -14,8 +14,10 @@ from pycocotools.coco import COCO
 from vist_plus_plus.build import build
 from vist_plus_plus.builder import load_built
 from vist_plus_plus.errors import VistppError
+from vist_plus_plus.exports import export_trl
 from vist_plus_plus.record import Record, as_record
-from vist_plus_plus.rows import attach_photos, marked_photos
+from vist_plus_plus.rows import attach_photos, marked_photos, open_splits
+from vist_plus_plus.visual.photos import jpeg_bytes
 
 HOSTILE = "<script>x</script> =cmd {{ 7*7 }} <image>"
 
@@ -126,6 +128,24 @@ def test_coco_and_trl_exports(report, annotated, vistpp, tmp_path):
     assert all(people.annToMask(one).sum() == one["area"] for one in people.anns.values())
     (row,) = datasets.load_dataset(str(tmp_path / "trl"))["train"]
     assert (len(row["images"]), row["messages"][1]["content"][0]["text"]) == (5, "\n".join(annotated.markup))
+
+
+def test_stories_that_share_photos_keep_their_own_marks(annotated, jsonl, tmp_path):
+    swapped = annotated.to_dict()
+    for character in swapped["characters"][:2]:
+        character["id"] = 3 - character["id"]
+    swapped["markup"] = [part.replace("#1", "#0").replace("#2", "#1").replace("#0", "#2") for part in annotated.markup]
+    records = [annotated.to_dict(), swapped] * 6
+    export_trl(open_splits(jsonl([*records, {"sentences": ["No photo."], "split": "test"}])), tmp_path / "trl")
+    (rows,) = datasets.load_dataset(str(tmp_path / "trl")).values()
+    exported = rows.cast_column("images", datasets.List(datasets.Image(decode=False)))["images"]
+    wanted = [list(map(jpeg_bytes, marked_photos(record))) for record in records[:2]]
+    assert wanted[0] != wanted[1] and [[image["bytes"] for image in row] for row in exported] == wanted * 6
+
+
+def test_an_export_for_trl_with_nothing_to_train_on_is_refused(vistpp, jsonl, tmp_path):
+    status, _, message = vistpp("export", "trl", tmp_path / "trl", "--dataset", jsonl([{"sentences": ["No photo."]}]))
+    assert status == 1 and "no story has both" in message and not (tmp_path / "trl").exists()
 
 
 def test_the_demo_never_replaces_a_built_dataset(report, vistpp, python, tmp_path):

@@ -86,12 +86,12 @@ class Rows:
         return map(self.__getitem__, range(len(self)))
 
     def photos(self, index: int, longest: int | None = WORKING_SIZE) -> list[Photo | None]:
-        return _load_all(self._sources(index), longest)
+        return _load_all(self.sources(index), longest)
 
     def has_photos(self, index: int) -> bool:
-        return all(isinstance(source, bytes) or (source and os.path.isfile(source)) for source in self._sources(index))
+        return all(isinstance(source, bytes) or (source and os.path.isfile(source)) for source in self.sources(index))
 
-    def _sources(self, index: int) -> Sequence[str | bytes | None]:
+    def sources(self, index: int) -> Sequence[str | bytes | None]:
         if self._pixels is None or self._photos:
             return self[index].photos
         return [image and (image["bytes"] or image["path"]) for image in self._pixels[index]["images"]]

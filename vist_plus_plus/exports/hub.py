@@ -13,12 +13,12 @@ from datasets.arrow_writer import ParquetWriter
 from vist_plus_plus.builder import ANNOTATIONS, FEATURES, VERSION, fit
 from vist_plus_plus.cards import write_card
 from vist_plus_plus.exports.names import portable_names
+from vist_plus_plus.exports.pixels import with_jpegs
 from vist_plus_plus.files import new_folder
 from vist_plus_plus.progress import progress
 from vist_plus_plus.record import split_name
 from vist_plus_plus.report import Report
 from vist_plus_plus.rows import Rows
-from vist_plus_plus.visual.photos import jpeg_bytes
 from vist_plus_plus.web import is_url
 
 
@@ -27,19 +27,15 @@ def export_dataset(splits: Mapping[str, Rows], path: str | Path, with_pixels: bo
     names, report = portable_names(itertools.chain(*splits.values())), Report()
 
     def examples(split: str, rows: Rows) -> Iterator[dict[str, Any]]:
-        for index, record in enumerate(progress(rows, split, len(rows))):
+        stories = with_jpegs(rows, marked=False) if with_pixels else ((record, []) for record in rows)
+        for record, images in progress(stories, split, len(rows)):
             record = record.model_copy(update={"split": split})
             report.add(record)
             public = {
                 "photos": [names[photo] for photo in record.photos],
                 "photo_urls": list(map(_public, record.photo_urls)),
             }
-            pixels = (
-                {"images": [p and {"bytes": jpeg_bytes(p.image, 92)} for p in rows.photos(index, None)]}
-                if with_pixels
-                else {}
-            )
-            yield fit(record.to_dict() | public, ANNOTATIONS) | pixels
+            yield fit(record.to_dict() | public, ANNOTATIONS) | ({"images": images} if with_pixels else {})
 
     with new_folder(path) as folder:
         for split, rows in splits.items():

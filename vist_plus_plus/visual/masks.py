@@ -31,7 +31,7 @@ def decode_mask(mask: Mask, size: tuple[int, int] | None = None) -> np.ndarray:
         raise VistppError(f"a mask is not a COCO run-length encoding of its size: {error}") from None
     if size is None:
         return full
-    return full[np.ix_(_nearest(size[1], mask.size[0]), _nearest(size[0], mask.size[1]))]
+    return full.T[_nearest(size[0], mask.size[1])].T[_nearest(size[1], mask.size[0])]  # it lies column by column
 
 
 def region_of(appearance: Appearance, photo_size: tuple[int, int], size: tuple[int, int]) -> np.ndarray:
@@ -46,9 +46,11 @@ def region_of(appearance: Appearance, photo_size: tuple[int, int], size: tuple[i
 
 
 def _without_specks(mask: np.ndarray, least: float) -> np.ndarray:
-    pieces = ndimage.label(mask)[0]
+    pieces, count = ndimage.label(mask)
+    if count < 2:
+        return mask
     sizes = np.bincount(pieces[mask], minlength=1)
-    return mask & (sizes >= min(least, sizes.max()))[pieces]
+    return mask & (sizes >= min(least, sizes.max())).take(pieces)
 
 
 def _nearest(wanted: int, present: int) -> np.ndarray:
