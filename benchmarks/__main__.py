@@ -11,7 +11,7 @@ from builder_scripts import options
 from vist_plus_plus.runtime import dtype_for
 
 DEFAULT = ("photos", "albums", "text", "large_photo", "scoring", "start")
-ON_REQUEST = ("stories", "corpora", "scale", "otter")
+ON_REQUEST = ("commands", "stories", "corpora", "scale", "otter")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the test data, laid out as docs/results.md says")
