@@ -5,7 +5,7 @@ import torch
 from transformers import AutoModel, LlamaConfig, LlamaForCausalLM
 
 from vist_plus_plus import runtime
-from vist_plus_plus.textual.encoder import encode_words, load_encoder
+from vist_plus_plus.textual.encoder import encode_words, load_text_encoder
 
 
 @pytest.mark.parametrize("tokens", [1, 20])
@@ -23,7 +23,7 @@ def test_without_half_precision_a_decoder_stores_half_and_computes_the_same(monk
 
 def test_texts_encoded_in_one_row_are_as_if_each_were_alone():
     name, depth = "FacebookAI/roberta-large", {"num_hidden_layers": 2}
-    (packed, tokenizer), plain = load_encoder(name, **depth), AutoModel.from_pretrained(name, **depth)
+    (packed, tokenizer), plain = load_text_encoder(name, **depth), AutoModel.from_pretrained(name, **depth)
     texts = [["She", "ran", "."], ["My", "sister", "and", "I", "went", "home"], ["Hello"]]
     with torch.no_grad():
         for words, states in zip(texts, encode_words(packed, tokenizer, texts), strict=True):

@@ -7,6 +7,7 @@ import torch
 from transformers import TextIteratorStreamer
 
 from sotter_modeling.small.chapters import Chapter, chapters_of
+from sotter_modeling.small.grammar import Grammar, Said, State
 from sotter_modeling.small.notation import Member, Scene
 from sotter_modeling.small.script import Script, Transcript
 from sotter_modeling.small.vocabulary import FEMALE_WORDS, MALE_WORDS
@@ -74,6 +75,15 @@ def test_whatever_the_writer_prefers_the_story_is_well_formed(small, seed):
         assert member.name is None or member.name in said
         assert member.kind in FEMALE_KINDS or not words & FEMALE_WORDS
         assert member.kind in MALE_KINDS or not words & MALE_WORDS
+
+
+@pytest.mark.parametrize(("subject", "may_stop"), [("A", False), ("B", True)])
+def test_nobody_is_her_own_object(small, subject, may_stop):
+    lexicon = small[1]._lexicon
+    grammar = Grammar(Chapter([Member(1, "woman"), Member(2, "woman")], [Scene("a photo", (1, 2))]), lexicon)
+    bias = grammar.bias(State(written=(Said(subject, "The hostess"), " asked", Said("A", "her")), length=9))
+    allowed = [bias[lexicon.notation.encode(word)].isfinite().item() for word in (".", " to", " question", " [")]
+    assert allowed == [may_stop, may_stop, True, True]
 
 
 def test_a_long_album_keeps_every_photo_and_every_name():

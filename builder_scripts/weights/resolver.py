@@ -22,7 +22,7 @@ from builder_scripts.weights.command import read_lines, run
 from vist_plus_plus import markup
 from vist_plus_plus.runtime import best_device, has_fast_bfloat16
 from vist_plus_plus.textual import chains, network
-from vist_plus_plus.textual.encoder import encode_words, load_encoder
+from vist_plus_plus.textual.encoder import encode_words, load_text_encoder
 from vist_plus_plus.textual.words import split_words
 from vist_plus_plus.visual.kinds import CHILD_KINDS, FEMALE_KINDS, MALE_KINDS
 
@@ -130,7 +130,7 @@ def train(data: Path, out: Path) -> None:
     torch.manual_seed(0)
     device = best_device()
     half = has_fast_bfloat16(device)
-    base, tokenizer = load_encoder(
+    base, tokenizer = load_text_encoder(
         ENCODER,
         num_hidden_layers=ADAPTED_LAYERS.stop,
         hidden_dropout_prob=0.05,

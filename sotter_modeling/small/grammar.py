@@ -101,6 +101,8 @@ class Grammar:
             return bias
         if last == "\n":
             bias = self.lexicon.prose_at_start.clone()
+        elif _must_own(state):
+            bias = self.lexicon.prose_after_owner.clone()
         else:
             bias = (
                 self.lexicon.prose_after_word if state.node or isinstance(last, Said) else self.lexicon.prose
@@ -156,6 +158,14 @@ def _is_owned(state: State) -> bool:
     """Whether a possessor stands right before the open mention."""
     before, last = ("", "", *state.written)[-2:]
     return last.words.lower() in POSSESSIVES if isinstance(last, Said) else last == "'s" and isinstance(before, Said)
+
+
+def _must_own(state: State) -> bool:
+    """Whether the last word is a `her` for the clause's own subject: "she asked her" cannot stop there."""
+    *before, last = state.written
+    if not isinstance(last, Said) or last.words != "her":
+        return False
+    return _place_of(last.letters, State(written=tuple(before))).in_clause
 
 
 def _mentions_since(ends: set[str], state: State) -> list[Said]:

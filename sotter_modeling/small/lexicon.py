@@ -16,8 +16,14 @@ from vist_plus_plus.textual.words import HE_AND_SHE_WORDS, I_WORDS, WE_WORDS
 # times the log of how often the training stories had it.
 STOCK_PENALTY = -0.85
 END_OF_WORD = -1
+_MOST_TRIES = 100  # each takes 0.2 MB, and 10 ms to build again
 _PROSE = re.compile(r" ?[a-z0-9]*[.,;:!?'\"-]*|'[a-z]+|-[a-z]+")
 _ONLY_IN_MENTIONS = I_WORDS | WE_WORDS | HE_AND_SHE_WORDS
+
+_NOT_OWNED = frozenset(
+    """a an the this that these those some another to for if whether about and but or as at by from in into of off on
+    out over up with how what when where why who so because before after while until again too""".split()
+)
 
 Trie = dict[int, "Trie"]  # the token that ends a word or phrase leads to an empty node
 
@@ -41,6 +47,8 @@ class Lexicon:
         self.prose = torch.where(torch.tensor(prose), 0, -math.inf)
         self.prose_after_word = self.prose.masked_fill(joins_word, -math.inf)
         self.prose_at_start = self.prose.masked_fill(~starts_word, -math.inf)
+        can_be_owned = torch.tensor([text[1:].isalnum() and text[1:] not in _NOT_OWNED for text in self.texts])
+        self.prose_after_owner = self.prose_at_start.masked_fill(~can_be_owned, -math.inf)
         self.capitalised = self._trie(
             (word for word in vocabulary["capitalised"] if word.lower() not in _ONLY_IN_MENTIONS), END_OF_WORD
         )
@@ -56,6 +64,8 @@ class Lexicon:
         people = [person and Member(0, person.kind, person.name and NAME) for person in people]
         key = (frozenset(people), len(people), place)
         if key not in self._tries:
+            if len(self._tries) >= _MOST_TRIES:
+                self._tries.clear()
             self._tries[key] = self._trie(phrases_for(people, self.phrases, place), self.notation.close)
         return self._tries[key]
 

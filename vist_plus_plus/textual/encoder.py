@@ -11,7 +11,7 @@ _PACKED = "vistpp_packed"
 _MOST_TOKENS = 510
 
 
-def load_encoder(name: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase]:
+def load_text_encoder(name: str, **options: Any) -> tuple[Any, PreTrainedTokenizerBase]:
     """A model of BERT's family, and its tokenizer, for `encode_words`."""
     model = AutoModel.from_pretrained(name, add_pooling_layer=False, attn_implementation=_PACKED, **options)
     return model, AutoTokenizer.from_pretrained(name, add_prefix_space=True)

@@ -16,7 +16,7 @@ from vist_plus_plus.markup import Mention
 from vist_plus_plus.runtime import dtype_for, loading, place, place_encoder
 from vist_plus_plus.shipped import WEIGHTS
 from vist_plus_plus.textual.chains import Key, assign_ids
-from vist_plus_plus.textual.encoder import encode_words, load_encoder
+from vist_plus_plus.textual.encoder import encode_words, load_text_encoder
 from vist_plus_plus.textual.network import BEGIN, INSIDE, OUTSIDE, Heads
 from vist_plus_plus.textual.reading import Reading, Story, Traits
 from vist_plus_plus.textual.words import I_WORDS, PRONOUNS, Word, split_words
@@ -37,7 +37,7 @@ class Resolver:
             adapter = PeftConfig.from_pretrained(str(folder))
             adapted = getattr(adapter, "layers_to_transform", None)  # the layers above those are left off
             depth = {"num_hidden_layers": max(adapted) + 1} if adapted else {}
-            base, self.tokenizer = load_encoder(
+            base, self.tokenizer = load_text_encoder(
                 str(adapter.base_model_name_or_path), dtype=dtype_for(precision), **depth
             )
             encoder = PeftModel.from_pretrained(base, folder)
