@@ -2,7 +2,6 @@
 
 import multiprocessing
 import tempfile
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.baseline import Baseline
-from benchmarks.timing import peak_gigabytes, timed
-from sotter_modeling.telling import Storyteller
+from benchmarks.telling import seconds_and_gigabytes
+from benchmarks.timing import timed
 from vist_plus_plus.build import build
 from vist_plus_plus.builder import load_built
 from vist_plus_plus.recipes import Recipe
@@ -26,7 +25,7 @@ def run(data: Path, recipe: Recipe) -> dict[str, Any]:
         records = list(map(as_record, load_built(cache)["train"].remove_columns("images")))
     sample = [records[index] for index in np.linspace(0, len(records) - 1, SAMPLE).astype(int)]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as alone:  # so that its memory is its own
-        telling, memory = alone.submit(_tell, [record.photos for record in sample], recipe).result()
+        telling, memory = alone.submit(seconds_and_gigabytes, [record.photos for record in sample], recipe).result()
 
     baseline, times = Baseline(recipe), []
     for path, boxes in (photo for record in sample for photo in _photos(record)):
@@ -49,9 +48,3 @@ def run(data: Path, recipe: Recipe) -> dict[str, Any]:
 def _photos(record: Record) -> list[tuple[str, list[Any]]]:
     appearances = [appearance for character in record.cast for appearance in character.appearances]
     return [(path, [a.box for a in appearances if a.photo == index]) for index, path in enumerate(record.photos)]
-
-
-def _tell(albums: Sequence[Sequence[str]], recipe: Recipe) -> tuple[float, float]:
-    teller = Storyteller(recipe=recipe)
-    teller.tell({"photos": albums[0]})
-    return timed(lambda: [teller.tell({"photos": photos}) for photos in albums])[0] / len(albums), peak_gigabytes()

@@ -43,7 +43,7 @@ def run(data: Path, recipe: Recipe) -> dict[str, Any]:
             figures |= {
                 f"seconds_{size}": time.perf_counter() - started,
                 f"processor_seconds_{size}": usage.ru_utime + usage.ru_stime,
-                f"gigabytes_{size}": usage.ru_maxrss / 2**20,
+                f"gigabytes_{size}": usage.ru_maxrss * 1024 / 1e9,
             }
     return figures
 

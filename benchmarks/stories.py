@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import peak_gigabytes
 from sotter_modeling.small.vocabulary import FEMALE_WORDS, MALE_WORDS
 from sotter_modeling.telling import Storyteller
 from vist_plus_plus import scoring
@@ -23,12 +24,14 @@ NAMED_ALBUMS = 10
 def run(data: Path, recipe: Recipe) -> dict[str, Any]:
     albums, teller = read_source(data / "vist/albums.jsonl"), Storyteller(recipe=recipe)
     stories = list(progress(teller.tell_all(albums), "albums", len(albums)))
+    gigabytes = peak_gigabytes()
     # The last of the cast is the one whom the writer is least likely to mention unasked.
     named = [
         teller.tell(story, {story.cast[-1].id: "Quinn"}) for story in [s for s in stories if s.cast][:NAMED_ALBUMS]
     ]
     return measure(stories, read_source(data / "vist/grounded_dev.jsonl")) | {
-        "name_used": np.mean(["Quinn" in "".join(story.sentences) for story in named])
+        "name_used": np.mean(["Quinn" in "".join(story.sentences) for story in named]),
+        "gigabytes": gigabytes,
     }
 
 

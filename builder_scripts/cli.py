@@ -1,6 +1,8 @@
 """The `vistpp` command."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -42,6 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     _set_up_output()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwind, so that half-written files are removed
+    atexit.register(gc.freeze)  # or Python spends a second on torch's objects as it exits
     try:
         status = arguments.run(arguments) or 0
         sys.stdout.flush()
