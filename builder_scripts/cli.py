@@ -67,6 +67,7 @@ def _set_up_output() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_DATA_DISABLE_PROGRESS_BARS", "1")  # we show our own
     os.environ.setdefault("TQDM_DELAY", "1")  # the libraries' bars, too, show only for work that takes a while
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("vistpp: %(message)s"))
