@@ -21,7 +21,7 @@ class Int8Linear(nn.Module):
     """A few huge channels, or one huge token, would blur all the others.
 
     So inputs and weights are both rotated, which spreads such channels out and leaves the product as it is, and each
-    token is scaled alone. That also keeps AVX2's 16-bit sums from overflowing, so inputs can use all 8 bits.
+    token is scaled alone. AVX2's 16-bit sums then seldom overflow, so inputs can use all 8 bits.
     """
 
     def __init__(self, layer: nn.Linear) -> None:

@@ -9,6 +9,8 @@ from scipy import ndimage
 from vist_plus_plus.errors import VistppError
 from vist_plus_plus.record import Appearance, Mask
 
+warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")
+
 
 def encode_mask(mask: np.ndarray, size: tuple[int, int]) -> Mask:
     """Encode a boolean [height, width] array, scaled to `size` (width, height) without building the large array."""
@@ -25,8 +27,7 @@ def encode_mask(mask: np.ndarray, size: tuple[int, int]) -> Mask:
 def decode_mask(mask: Mask, size: tuple[int, int] | None = None) -> np.ndarray:
     """A boolean [height, width] array, at the mask's own size or at `size` (width, height)."""
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            full = coco.decode({"size": list(mask.size), "counts": mask.counts.encode("ascii")}).view(bool)
+        full = coco.decode({"size": list(mask.size), "counts": mask.counts.encode("ascii")}).view(bool)
     except ValueError as error:
         raise VistppError(f"a mask is not a COCO run-length encoding of its size: {error}") from None
     if size is None:
