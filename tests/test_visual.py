@@ -61,6 +61,13 @@ def test_photos_as_people_have_them(clean, form, tmp_path):
         assert np.abs(np.asarray(photo.image, float) - np.asarray(clean)).mean() < 5
 
 
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+@pytest.mark.parametrize(("opacity", "grey"), [(0, 255), (51, 204), (255, 0)])
+def test_what_is_transparent_lies_on_white(mode, opacity, grey):
+    black = Image.new("RGBA", (4, 4), (0, 0, 0, opacity)).convert(mode)
+    assert load_photo(saved(black, "PNG")).image.getpixel((0, 0)) == (grey,) * 3
+
+
 def test_a_huge_photo_keeps_its_own_size(clean):
     photo = load_photo(saved(clean.resize((8192, 6400), Image.Resampling.NEAREST), "JPEG"))
     assert (photo.size, photo.image.size) == ((8192, 6400), (1024, 800))

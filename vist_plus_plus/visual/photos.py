@@ -113,7 +113,9 @@ def _upright(image: Image.Image, size: tuple[int, int], longest: int | None, pro
         white = 65535 if pixels.max() > 255 else 255 if pixels.max() > 1 else 1
         image = Image.fromarray((pixels * (255 / white)).clip(0, 255).round().astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        see_through = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(see_through, mask=see_through)
     if image.mode != "RGB":
         image = image.convert("RGB")
     if longest:
