@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModel, LlamaConfig, LlamaForCausalLM
 
 from vist_plus_plus import runtime
+from vist_plus_plus.int8 import Int8Linear
 from vist_plus_plus.textual.encoder import encode_words, load_text_encoder
 
 
@@ -43,3 +44,18 @@ def test_int8_keeps_small_channels_and_tokens_beside_huge_ones(seed):
         wanted, quantized = plain(states), runtime.place_encoder(copy.deepcopy(plain), "int8")
         errors = (quantized(states) - wanted).norm(dim=-1) / wanted.norm(dim=-1)
     assert 0 < errors.max() < 0.1
+
+
+@pytest.mark.skipif(not runtime.uses_int8("int8"), reason="int8 is for x86 CPUs")
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+@pytest.mark.parametrize("bias", [True, False])
+@torch.no_grad()
+def test_int8_spends_no_bits_on_what_all_inputs_share(precision, bias):
+    torch.manual_seed(0)
+    plain, shared = torch.nn.Sequential(torch.nn.Linear(512, 512, bias)), 5 * torch.randn(512)
+    example, states = (shared + torch.randn(2, 1, 6, 7, 512)).to(runtime.dtype_for(precision))
+    wanted, quantized = plain(states.float()), copy.deepcopy(plain)
+    runtime.place_encoder(quantized, precision, lambda: quantized(example))
+    assert isinstance(quantized[0], Int8Linear)
+    error = (quantized(states) - wanted).norm() / (wanted - plain(shared)).norm()
+    assert error < 0.03  # 0.056 without the example

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
@@ -46,18 +46,19 @@ def place(model: Model, precision: str = "auto") -> Model:
     return model.to(best_device(), dtype_for(precision)).eval()
 
 
-def uses_int8(precision: str = "auto") -> bool:
-    """Whether encoders run in int8. They bear that well; language models do not."""
-    is_wanted = precision == "int8" or (precision == "auto" and dtype_for() == torch.float32)
-    return is_wanted and best_device().type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
+def uses_int8(precision: str = "auto", beside_half: bool = False) -> bool:
+    """Whether an encoder runs in int8. They bear that well; language models do not."""
+    is_wanted = precision == "int8" or (precision == "auto" and (beside_half or dtype_for() == torch.float32))
+    return is_wanted and best_device().type == "cpu" and "x86" in torch.backends.quantized.supported_engines
 
 
-def place_encoder(model: Model, precision: str = "auto") -> Model:
-    """As `place`, but in int8 on an x86 CPU without half precision."""
-    if not uses_int8(precision):
-        return place(model, precision)
-    quantize_wide_layers(model)
-    return unmapped(place(model, precision))
+def place_encoder(model: Model, precision: str = "auto", run_example: Callable[[], object] | None = None) -> Model:
+    """As `place`, but in int8 on an x86 CPU. Only with an example to centre on is that worth leaving half precision."""
+    place(model, precision)
+    if not uses_int8(precision, beside_half=run_example is not None):
+        return model
+    quantize_wide_layers(model, run_example)
+    return unmapped(model)
 
 
 def unmapped(model: Model) -> Model:

@@ -24,6 +24,7 @@ from vist_plus_plus.textual.words import I_WORDS, PRONOUNS, Word, split_words
 WINDOW = 160  # words; a longer text is read in windows that overlap by half
 _WORDS_A_BATCH = 1000
 _MOST_DOUBT = 0.3  # that a word is in a mention; the tagger errs towards too many
+_EXAMPLE = "My sister and I drove to the lake , where her two children were waiting for us . They had a great time ."
 
 WordSpan = tuple[int, int]
 Window = tuple[int, torch.Tensor]  # the first word's index, and the states: [words, width]
@@ -43,7 +44,10 @@ class Resolver:
             encoder = PeftModel.from_pretrained(base, folder)
             heads = Heads(encoder.config.hidden_size)
             heads.load_state_dict(load_file(folder / "heads.safetensors"))
-        self.encoder, self.heads = place_encoder(encoder.merge_and_unload(), precision), place(heads, "float32")
+        merged, self.heads = encoder.merge_and_unload(), place(heads, "float32")
+        self.encoder = place_encoder(
+            merged, precision, lambda: encode_words(merged, self.tokenizer, [_EXAMPLE.split()])
+        )
 
     @torch.inference_mode()
     def __call__(self, stories: Sequence[Story]) -> list[Reading]:
