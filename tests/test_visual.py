@@ -73,9 +73,19 @@ def test_a_huge_photo_keeps_its_own_size(clean):
     assert (photo.size, photo.image.size) == ((8192, 6400), (1024, 800))
 
 
-@pytest.mark.parametrize(("format", "options"), [("JPEG", {}), ("JPEG", {"progressive": True}), ("PNG", {})])
-def test_a_truncated_photo_is_used_as_far_as_it_decodes(clean, format, options):
-    whole = saved(clean, format, **options)
+@pytest.mark.parametrize(
+    ("format", "mode", "options"),
+    [
+        ("JPEG", "RGB", {}),
+        ("JPEG", "RGB", {"progressive": True}),
+        ("PNG", "RGB", {}),
+        ("PNG", "P", {}),
+        ("GIF", "RGB", {}),
+        ("TIFF", "RGB", {}),
+    ],
+)
+def test_a_truncated_photo_is_used_as_far_as_it_decodes(clean, format, mode, options):
+    whole = saved(clean.convert(mode, palette=Image.Palette.ADAPTIVE), format, **options)
     photo = load_photo(whole[: len(whole) * 3 // 4])
     assert "truncated" in photo.problem
     assert np.abs(np.asarray(photo.image, float) - np.asarray(clean))[:100].mean() < 5

@@ -86,17 +86,19 @@ def _decode(file: BinaryIO, longest: int | None, problem: str | None = None) -> 
         # JPEG decodes at 1/2, 1/4 or 1/8 for far less work, which is worth coming out a little under `longest`.
         share = 0.7 * longest / max(size)
         image.draft(None, (math.ceil(size[0] * share), math.ceil(size[1] * share)))
+    if problem:
+        image.im = Image.new(image.mode, image.size).im  # when it fails, Pillow discards a buffer of its own
     try:
         image.load()
     except OSError as error:
         # Pillow's own switch for this is global, and would not tell us which photo needed it.
         if "truncated" not in str(error).lower():
             raise
-        if image.format in ("JPEG", "MPO") and not problem:
+        if not problem:
             file.seek(0)
-            return _decode(io.BytesIO(file.read() + _JPEG_END), longest, TRUNCATED)
+            end = _JPEG_END if image.format in ("JPEG", "MPO") else b""
+            return _decode(io.BytesIO(file.read() + end), longest, TRUNCATED)
         image.tile = []
-        return _upright(image, size, longest, TRUNCATED)
     return _upright(image, size, longest, problem)
 
 
