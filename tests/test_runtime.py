@@ -46,7 +46,7 @@ def test_int8_keeps_small_channels_and_tokens_beside_huge_ones(seed):
     assert 0 < errors.max() < 0.1
 
 
-@pytest.mark.skipif(not runtime.uses_int8("int8"), reason="int8 is for x86 CPUs")
+@pytest.mark.skipif(not runtime.uses_int8(), reason="int8 is for x86 CPUs without AMX")
 @pytest.mark.parametrize("precision", ["auto", "int8"])
 @pytest.mark.parametrize("bias", [True, False])
 @torch.no_grad()

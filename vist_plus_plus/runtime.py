@@ -46,16 +46,18 @@ def place(model: Model, precision: str = "auto") -> Model:
     return model.to(best_device(), dtype_for(precision)).eval()
 
 
-def uses_int8(precision: str = "auto", beside_half: bool = False) -> bool:
-    """Whether an encoder runs in int8. They bear that well; language models do not."""
-    is_wanted = precision == "int8" or (precision == "auto" and (beside_half or dtype_for() == torch.float32))
+def uses_int8(precision: str = "auto") -> bool:
+    """Whether encoders' wide layers run in int8. They bear that well; language models do not."""
+    # With AMX, products in bfloat16 are too cheap to repay the rounding of their inputs.
+    has_amx = has_fast_bfloat16(torch.device("cpu")) and torch.cpu._is_amx_tile_supported()
+    is_wanted = precision == "int8" or (precision == "auto" and not has_amx)
     return is_wanted and best_device().type == "cpu" and "x86" in torch.backends.quantized.supported_engines
 
 
 def place_encoder(model: Model, precision: str = "auto", run_example: Callable[[], object] | None = None) -> Model:
-    """As `place`, but in int8 on an x86 CPU. Only with an example to centre on is that worth leaving half precision."""
+    """As `place`, but in int8 on an x86 CPU: see `quantize_wide_layers`."""
     place(model, precision)
-    if not uses_int8(precision, beside_half=run_example is not None):
+    if not uses_int8(precision):
         return model
     quantize_wide_layers(model, run_example)
     return unmapped(model)
