@@ -46,7 +46,7 @@ class RegionMatcher:
         image = load_photo(path).image
         (found,) = self.detector([image])
         boxes = found.boxes[np.argsort(-found.scores)[:REGIONS]].astype(int) + (0, 0, 1, 1)
-        pixels = self.processor.image_processor(images=[image.crop(tuple(box)) for box in boxes], return_tensors="pt")
+        pixels = self.processor.image_processor(images=[image.crop(box) for box in boxes.tolist()], return_tensors="pt")
         return _unit_vectors(self.model.get_image_features(**pixels.to(self.model.device, self.model.dtype)))
 
 
