@@ -59,7 +59,8 @@ def test_number_and_gender_count_and_the_unseen_stay_unseen(annotator):
 
 @pytest.mark.parametrize(("role", "ids"), [("The astronaut", ["#1"]), ("The photographer", ["#2"])])
 def test_a_role_points_at_whoever_looks_it(annotator, annotated, work, role, ids):
-    both = [c.model_dump(exclude={"mentions"}) for c in annotated.cast]
+    # Of one kind, so that looks decide and the gender that a role suggests does not.
+    both = [c.model_dump(exclude={"mentions"}) | {"kind": "man"} for c in annotated.cast]
     cast = [c | {"appearances": [a | {"photo": 0} for a in c["appearances"] if a["photo"] == 2]} for c in both]
     given_all = {"photos": annotated.photos[2:3], "characters": cast, "markup": [f"[{role}](#1) waited."]}
     assert ids_in(next(annotator([given_all], work))) == ids
