@@ -46,18 +46,20 @@ def place(model: Model, precision: str = "auto") -> Model:
     return model.to(best_device(), dtype_for(precision)).eval()
 
 
-def uses_int8(precision: str = "auto") -> bool:
-    """Whether encoders' wide layers run in int8. They bear that well; language models do not."""
+def uses_int8(precision: str = "auto", prefers_half: bool = False) -> bool:
+    """Whether an encoder's wide layers run in int8. Language models do not bear that."""
     # With AMX, products in bfloat16 are too cheap to repay the rounding of their inputs.
-    has_amx = has_fast_bfloat16(torch.device("cpu")) and torch.cpu._is_amx_tile_supported()
-    is_wanted = precision == "int8" or (precision == "auto" and not has_amx)
+    stays_half = has_fast_bfloat16(torch.device("cpu")) and (prefers_half or torch.cpu._is_amx_tile_supported())
+    is_wanted = precision == "int8" or (precision == "auto" and not stays_half)
     return is_wanted and best_device().type == "cpu" and "x86" in torch.backends.quantized.supported_engines
 
 
-def place_encoder(model: Model, precision: str = "auto", run_example: Callable[[], object] | None = None) -> Model:
+def place_encoder(
+    model: Model, precision: str = "auto", run_example: Callable[[], object] | None = None, prefers_half: bool = False
+) -> Model:
     """As `place`, but in int8 on an x86 CPU: see `quantize_wide_layers`."""
     place(model, precision)
-    if not uses_int8(precision):
+    if not uses_int8(precision, prefers_half):
         return model
     quantize_wide_layers(model, run_example)
     return unmapped(model)

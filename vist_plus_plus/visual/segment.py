@@ -41,9 +41,7 @@ class HubSam:
         self.threshold = -1 if self.zooms else 0  # coarse logits lose thin limbs and edges
         if size != model.config.vision_config.image_size:
             _resize_input(model, size)
-        self.model = place_encoder(
-            model, precision, lambda: model.get_image_embeddings(_blotches(size).to(model.dtype))
-        )
+        self.model = place_encoder(model, precision, prefers_half=True)  # int8 costs it some mask IoU
 
     @torch.inference_mode()
     def __call__(self, images: Sequence[Image.Image], boxes: Sequence[np.ndarray]) -> list[list[np.ndarray]]:
@@ -74,12 +72,6 @@ class HubSam:
         reach = max(0.6 * (high - low).max(), 16)
         x0, y0, x1, y1 = np.r_[(low + high) / 2 - reach, (low + high) / 2 + reach].clip(0, image.size * 2)
         return int(x0), int(y0), int(x1), int(y1)
-
-
-def _blotches(size: int) -> torch.Tensor:
-    """Like a photo enough to centre int8 on, without which masks come out worse."""
-    colours = torch.randn(1, 3, 14, 14, generator=torch.Generator().manual_seed(0))
-    return interpolate(colours, (size, size), mode="bicubic")
 
 
 def _resize_input(model: SamModel, size: int) -> None:
