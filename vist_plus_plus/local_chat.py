@@ -38,7 +38,7 @@ class LocalChat:
     ) -> None:
         """Replies start with none of the words `never_first`, and with `one_sentence` end at their first full stop.
 
-        With `quick_vision`, the vision tower runs in int8 on an x86 CPU without half precision.
+        With `quick_vision`, the vision tower runs in int8 where our encoders do.
         """
         self.name = name
         with loading(name):
@@ -47,7 +47,7 @@ class LocalChat:
             architecture = AutoModelForImageTextToText if self.sees else AutoModelForCausalLM
             load = partial(architecture.from_pretrained, name, dtype=dtype_for(decoder_precision()), device_map="auto")
             model = load()
-            if quick_vision and uses_int8(prefers_half=True):  # from a second mapping of the file, then let go
+            if quick_vision and uses_int8():  # from a second mapping of the file, which is then let go
                 model.set_encoder(place_encoder(load().get_encoder("image")), "image")
         # A large model may be spread over several GPUs, and must not be moved.
         self.model: Any = place_decoder(model) if best_device().type == "cpu" else model
